@@ -1,0 +1,20 @@
+"""Unsupervised keyphrases as index terms for Elasticsearch and OpenSearch."""
+
+from typing import TYPE_CHECKING, Any
+
+from indexer.documents import Document, Keyphrase
+from indexer.errors import IndexerError
+
+if TYPE_CHECKING:
+    from indexer.extraction.extractor import Extractor
+
+__all__ = ["Document", "Extractor", "IndexerError", "Keyphrase"]
+
+
+def __getattr__(name: str) -> Any:
+    # Commands that never extract should not pay for importing NumPy and spaCy.
+    if name == "Extractor":
+        from indexer.extraction.extractor import Extractor
+
+        return Extractor
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

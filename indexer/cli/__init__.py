@@ -1,0 +1,30 @@
+"""The `indexer` command. Commands import what they need when they run, so help is instant."""
+
+import sys
+
+import typer
+
+from indexer.cli import extract, indexing, local, phrases, search
+from indexer.errors import IndexerError
+
+app = typer.Typer(
+    help="Keyphrases as boosted, facetable index terms for Elasticsearch and OpenSearch.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (local, extract, indexing, search, phrases):
+    app.add_typer(group.app)
+
+evaluate = typer.Typer(help="Measure quality against labelled data.", no_args_is_help=True)
+evaluate.add_typer(phrases.evaluate)
+evaluate.add_typer(search.evaluate)
+app.add_typer(evaluate, name="evaluate")
+
+
+def main() -> None:
+    try:
+        app()
+    except IndexerError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,60 @@
+"""The extraction flags, declared once for every command that extracts."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from indexer.extraction.options import Device, EdgePoint, EncoderName, LanguageCode, Method
+
+Changes = dict[str, Any]
+"""The fields of `Options` that the command line sets. The rest keep their stored or own values."""
+
+DeviceFlag = Annotated[Device, Option(help="Where a transformer or ELMo runs.")]
+JobsFlag = Annotated[
+    int | None, Option(min=1, help="Processes to extract with.  [default: every core]")
+]
+
+FLAGS = {
+    "top": Annotated[int | None, Option(help="Phrases a document.  [default: 10]")],
+    "method": Annotated[Method | None, Option(help="How phrases are ranked.  [default: default]")],
+    "encoder": Annotated[
+        EncoderName | None, Option(help="Where word vectors come from.  [default: static]")
+    ],
+    "language": Annotated[LanguageCode | None, Option(help="The text's language.  [default: en]")],
+    "model": Annotated[str | None, Option(help="The encoder's Hugging Face name or folder.")],
+    "edge_point": Annotated[
+        EdgePoint | None, Option(help="The point that gives an edge its meaning.")
+    ],
+    "phrase_vectors": Annotated[
+        str | None, Option(help="Vectors from train-phrases, for key2vec.")
+    ],
+    "blocked": Annotated[Path | None, Option(help="A file of phrases to leave out, one a line.")],
+    "synonyms": Annotated[
+        Path | None, Option(help="A file of comma-separated synonyms, one group a line.")
+    ],
+}
+
+
+def extraction_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace a command's `changes` parameter by the flags that it does not declare itself."""
+    own = dict(inspect.signature(command).parameters)
+    del own["changes"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flag)
+        for name, flag in FLAGS.items()
+        if name not in own
+    ]
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        given = {flag.name: arguments.pop(flag.name) for flag in added}
+        changes = {name: value for name, value in given.items() if value is not None}
+        command(**arguments, changes=changes)
+
+    run.__signature__ = inspect.Signature([*own.values(), *added])  # type: ignore[attr-defined]
+    run.__annotations__ = {p.name: p.annotation for p in (*own.values(), *added)}
+    return run

@@ -1,0 +1,20 @@
+"""What goes into extraction and what comes out."""
+
+from typing import NamedTuple
+
+MAX_CHARACTERS = 5_000_000
+"""The longest document, title included, that extraction accepts."""
+
+
+class Document(NamedTuple):
+    text: str
+    title: str = ""
+
+
+class Keyphrase(NamedTuple):
+    phrase: str
+    """A readable label, taken from the text."""
+    key: str
+    """The same across a corpus for case, plural and hyphen variants."""
+    score: float
+    """In (0, 1], relative to the document's best phrase."""

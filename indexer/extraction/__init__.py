@@ -1,0 +1,1 @@
+"""Text in, keyphrases out: clean, tag, find candidates, embed, rank and label."""
