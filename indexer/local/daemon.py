@@ -1,0 +1,175 @@
+"""A server process that outlives the command which started it."""
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import ClassVar, Self
+
+import psutil
+
+from indexer.errors import IndexerError
+from indexer.home import built_once
+from indexer.local import account
+from indexer.local.programs import programs
+
+HOST = "127.0.0.1"
+START_SECONDS = 300
+STOP_SECONDS = 60
+
+
+class Daemon(ABC):
+    """All state is in `folder`, so any process can find, stop or restart the server.
+
+    It comes back on the port that it last had, unless something else has taken it.
+    """
+
+    name: ClassVar[str]
+    scheme: ClassVar[str]
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.absolute()
+        self.log = self.folder / "server.log"
+        self._record = self.folder / "process.json"
+
+    @abstractmethod
+    def _command(self, prefix: Path, work: Path, port: int) -> list[str]: ...
+
+    @abstractmethod
+    def _furnish(self, prefix: Path, work: Path) -> None:
+        """Fill the server's working folder before its first start."""
+
+    @abstractmethod
+    def _answers(self) -> bool: ...
+
+    @property
+    def port(self) -> int:
+        return int(self._recorded().get("port", 0))
+
+    @property
+    def url(self) -> str:
+        return f"{self.scheme}://{HOST}:{self.port}"
+
+    def process(self) -> psutil.Process | None:
+        """The live server. A stranger that has inherited its process id does not count."""
+        if record := self._recorded():
+            with contextlib.suppress(psutil.Error):
+                process = psutil.Process(record["pid"])
+                if self._is_ours(process):
+                    return process
+        return None
+
+    def start(self) -> Self:
+        self.launch()
+        self.wait()
+        return self
+
+    def launch(self) -> None:
+        """Start the process unless it runs already, without waiting for it to answer."""
+        from filelock import FileLock
+
+        prefix = programs()
+        account.make_passable(self.folder.parent)
+        with FileLock(f"{self.folder}.lock"):
+            if self.process():
+                return
+            account.make_reachable(self.folder)
+            work = self._working_folder(prefix)
+            port = free_port(self.port)
+            with self.log.open("wb") as log:
+                child = subprocess.Popen(
+                    self._command(prefix, work, port),
+                    cwd=work,
+                    # The user's environment holds credentials and JVM options meant for others.
+                    env={"PATH": os.defpath, "LC_ALL": "C.UTF-8"},
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    start_new_session=True,
+                    **account.credentials(),
+                )
+            draft = self._record.with_suffix(".draft")
+            draft.write_text(json.dumps({"pid": child.pid, "port": port}))
+            draft.replace(self._record)
+            self._child = child
+
+    def wait(self) -> None:
+        deadline = time.monotonic() + START_SECONDS
+        while not self._answers():
+            if not self.process() or time.monotonic() > deadline:
+                self.stop()
+                last = self.log.read_text(errors="replace").strip().splitlines()[-5:]
+                raise IndexerError("\n".join([f"{self.name} did not start. See {self.log}", *last]))
+            time.sleep(0.1)
+
+    def stop(self) -> None:
+        """Let the server save its data and exit."""
+        if process := self.process():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.terminate()
+            self._await_exit(process)
+            self.kill()
+
+    def kill(self) -> None:
+        """End the server as a crash would."""
+        if process := self.process():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+            self._await_exit(process)
+
+    def discard(self) -> None:
+        """End the server and delete its data."""
+        self.kill()
+        if self.folder.exists():
+            shutil.rmtree(self.folder.resolve())
+        self.folder.unlink(missing_ok=True)
+
+    def _working_folder(self, prefix: Path) -> Path:
+        def furnish(partial: Path) -> None:
+            self._furnish(prefix, partial)
+            account.hand_over(partial)
+
+        if not account.can_enter(self.folder):
+            raise IndexerError(
+                f"{self.name} runs as nobody, who may no longer enter {self.folder}. "
+                "Move that folder to a place that every user can reach, and leave a link to it."
+            )
+        return built_once(self.folder.resolve() / "work", furnish)
+
+    def _recorded(self) -> dict[str, int]:
+        try:
+            return dict(json.loads(self._record.read_text()))
+        except (OSError, ValueError):
+            return {}
+
+    def _is_ours(self, process: psutil.Process) -> bool:
+        # Start times drift with the clock, and Redis rewrites its arguments unless told not to.
+        work = str(self.folder.resolve() / "work")
+        return any(argument.endswith(work) for argument in process.cmdline())
+
+    @staticmethod
+    def _await_exit(process: psutil.Process) -> None:
+        # In a container with no init, an orphan stays a zombie for ever, so `wait` would not do.
+        deadline = time.monotonic() + STOP_SECONDS
+        with contextlib.suppress(psutil.NoSuchProcess):
+            while time.monotonic() < deadline:
+                if process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1:
+                    break
+                time.sleep(0.05)
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(process.pid, os.WNOHANG)
+
+
+def free_port(preferred: int = 0) -> int:
+    try:
+        with socket.create_server((HOST, preferred)) as listener:
+            return int(listener.getsockname()[1])
+    except OSError:
+        if not preferred:
+            raise
+        return free_port()

@@ -1,0 +1,55 @@
+"""The search server and the broker, handled as one."""
+
+import os
+from pathlib import Path
+from typing import Self
+
+from indexer.errors import IndexerError
+from indexer.home import home
+from indexer.local.servers import OpenSearch, Redis
+
+
+class Engine:
+    def __init__(self, folder: Path | None = None) -> None:
+        folder = folder or home() / "local"
+        self.search = OpenSearch(folder / "opensearch")
+        self.broker = Redis(folder / "redis")
+        self.servers = (self.search, self.broker)
+
+    @property
+    def url(self) -> str:
+        return self.search.url
+
+    @property
+    def broker_url(self) -> str:
+        return f"{self.broker.url}/0"
+
+    def start(self) -> Self:
+        """Start whichever server is not running. A failure or Ctrl-C ends those again."""
+        if os.name != "posix":
+            raise IndexerError("The local engine needs Linux or macOS. On Windows, use WSL.")
+        stopped = [server for server in self.servers if not server.process()]
+        try:
+            for server in self.servers:
+                server.launch()
+            for server in self.servers:
+                server.wait()
+        except BaseException:
+            for server in stopped:
+                server.kill()
+            raise
+        return self
+
+    def stop(self) -> None:
+        for server in self.servers:
+            server.stop()
+
+    def discard(self) -> None:
+        for server in self.servers:
+            server.discard()
+
+
+def running() -> Engine | None:
+    """The engine in `INDEXER_HOME`, if its search server is up."""
+    engine = Engine()
+    return engine if engine.search.process() else None
