@@ -38,8 +38,9 @@ def install(package_specs: Sequence[str], folder: Path, *, runs_from: Path) -> N
 
 async def _unpack(spec: str, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as cache:
+        gateway = rattler.Gateway(Path(cache))
         platforms = [rattler.Subdir.current(), rattler.Subdir("noarch")]
-        found = await rattler.Gateway(cache).query([CHANNEL], platforms, [spec], recursive=False)
+        found = await gateway.query([CHANNEL], platforms, [spec], recursive=False)
     records = [record for source in found for record in source]
     if not records:
         raise IndexerError(f"{CHANNEL} has no package {spec} for this platform.")

@@ -1,0 +1,91 @@
+"""Which of a record's fields are its title and its text."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from indexer.documents import MAX_CHARACTERS, Document
+from indexer.errors import IndexerError
+from indexer.reading import names
+from indexer.reading.records import BadRecord, OnError, Record, refuse
+
+NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+# Five words in a row, or ten characters of a script that is written without spaces.
+PROSE = re.compile(r"\S(?: \S+){4}|[\u3040-\u30ff\u4e00-\u9fff]{10}")
+
+
+def documents(
+    records: Iterable[Record], fields: Sequence[str] | None = None, *, on_error: OnError = refuse
+) -> Iterator[tuple[Record, Document]]:
+    """Each record with its document. `fields` are dotted paths that replace the automatic choice.
+
+    A record with none of the fields, or with too much text, goes to `on_error`.
+    """
+    seen: set[str] = set()
+    for record in records:
+        chosen = fields or _usual_fields(record)
+        if not fields and not any(names.plain(name) in names.TEXT for name in chosen):
+            guessed = [name for name in _prose_fields(record) if name not in chosen]
+            for name in (name for name in guessed if name not in seen):
+                print(f"Taking {name[:80]!r} as text. --fields chooses otherwise.", file=sys.stderr)
+            chosen = [*chosen, *guessed]
+        values = {path: found for path in chosen if (found := list(_values(record.fields, path)))}
+        seen.update(values)
+        try:
+            document = _document(record, values)
+        except BadRecord as error:
+            on_error(error)
+        else:
+            yield record, document
+    if seen and (unknown := [path for path in fields or () if path not in seen]):
+        raise IndexerError(f"No record has the field {unknown[0]!r}: check --fields.")
+
+
+def _usual_fields(record: Record) -> list[str]:
+    present = {names.plain(name): name for name in record.fields}
+    titles = [present[name] for name in names.TITLE if name in present]
+    return [*titles[:1], *(present[name] for name in names.TEXT if name in present)]
+
+
+def _prose_fields(record: Record) -> Iterator[str]:
+    for name, value in record.fields.items():
+        described = names.NEVER_TEXT.intersection(map(str.lower, NAME_WORDS.findall(name)))
+        if isinstance(value, str) and not described and PROSE.search(value[:500]):
+            yield name
+
+
+def _values(value: Any, path: str | None) -> Iterator[Any]:
+    """All that is found at a dotted path, through arrays. A null or empty array is one None."""
+    if isinstance(value, list) and value:
+        for item in value:
+            yield from _values(item, path)
+    elif path is None:
+        yield None if value == [] else value
+    elif isinstance(value, Mapping):
+        for key in [path] if path in value else value:
+            name, wanted = names.plain(key), names.plain(path)
+            if name == wanted or wanted.startswith(f"{name}."):
+                yield from _values(value[key], wanted[len(name) + 1 :] or None)
+
+
+def _document(record: Record, values: dict[str, list[Any]]) -> Document:
+    def bad(reason: str) -> BadRecord:
+        return BadRecord(record.file, record.line, reason)
+
+    if not values:
+        present = ", ".join(name[:40] for name in list(record.fields)[:20]) or "none"
+        raise bad(f"No text field was found. Name one with --fields; this record has: {present}.")
+    texts = {}
+    for path, found in values.items():
+        if any(isinstance(value, Mapping) for value in found):
+            raise bad(f"{path!r} holds an object. Name the text in it, as in --fields {path}.text.")
+        texts[path] = "\n\n".join(str(value) for value in found if value is not None).strip()
+    is_title = (path for path in texts if names.plain(path).rpartition(".")[2] in names.TITLE)
+    title = texts.pop(next(is_title, ""), "")
+    text = "\n\n".join(dict.fromkeys(filter(None, texts.values())))
+    if (size := len(title) + len(text)) > MAX_CHARACTERS:
+        raise bad(
+            f"The text has {size:,} characters, and the limit is {MAX_CHARACTERS:,}: split it."
+        )
+    return Document(text, title)

@@ -1,0 +1,91 @@
+"""Formats in which a whole file is one document: text, Markdown and HTML."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from indexer.reading.records import Parsed, Unreadable
+from indexer.reading.source import Source
+
+FRONT_MATTER = re.compile(r"---[ \t]*\n\s*([\w-]+ *:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+TITLE_WITHIN = 20_000
+NOT_CONTENT = (
+    "script, style, noscript, template, svg, iframe, nav, aside, button, select, dialog, footer, "
+    "body > header, [hidden], [role=navigation], [role=banner], [role=contentinfo]"
+)
+BLOCKS = (
+    "address, article, blockquote, br, caption, dd, div, dt, figcaption, h1, h2, h3, h4, h5, h6, "
+    "header, hr, li, ol, p, pre, section, summary, table, td, th, ul"
+)
+BREAK = "\u2029"
+
+
+def read_text(source: Source) -> Iterator[Parsed]:
+    yield 0, {"text": source.whole().strip()}
+
+
+def read_markdown(source: Source) -> Iterator[Parsed]:
+    text = source.whole().strip()
+    metadata: dict[str, Any] = {}
+    if front := FRONT_MATTER.match(text[:TITLE_WITHIN]):
+        metadata, text = _front_matter(front[1]), text[front.end() :]
+    heading, rest = _split_heading(text)
+    title = metadata.pop("title") if isinstance(metadata.get("title"), str) else heading
+    fields = {"title": title, "text": (rest if title == heading else text).strip()}
+    yield 0, fields | ({"metadata": metadata} if metadata else {})
+
+
+def _front_matter(block: str) -> dict[str, Any]:
+    import yaml
+
+    try:
+        # An alias can stand for gigabytes, or for itself.
+        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(block, yaml.BaseLoader)):
+            raise Unreadable("The front matter uses a YAML alias: write its value out.")
+        # This loader builds only strings, lists and dictionaries, so values stay as written.
+        metadata = yaml.load(block, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        metadata = None
+    if not isinstance(metadata, dict):
+        raise Unreadable("The front matter is not valid YAML: quote values that hold a colon.")
+    return metadata
+
+
+def _split_heading(text: str) -> tuple[str, str]:
+    """The first heading if it is a top-level one, and the text without it."""
+    from markdown_it import MarkdownIt
+
+    tokens = MarkdownIt().parse(text[:TITLE_WITHIN])
+    at = next((at for at, token in enumerate(tokens) if token.type == "heading_open"), None)
+    if at is None or tokens[at].tag != "h1" or not (span := tokens[at].map):
+        return "", text
+    words = (
+        " " if part.type == "softbreak" else part.content
+        for part in tokens[at + 1].children or ()
+        if part.type in ("text", "code_inline", "softbreak")
+    )
+    lines = text.split("\n", span[1])
+    return "".join(words).strip(), "\n".join(lines[: span[0]] + lines[span[1] :])
+
+
+def read_html(source: Source) -> Iterator[Parsed]:
+    from selectolax.lexbor import LexborHTMLParser
+
+    page = LexborHTMLParser(source.whole())
+    # A heading comes first, because <title> usually carries the site's name too.
+    heading = next(
+        filter(None, map(page.css_first, ("main h1", "article h1", "h1", "title"))), None
+    )
+    title = " ".join(heading.text().split()) if heading else ""
+    if heading:
+        heading.decompose()
+    # Innermost first, so that no node is removed after its parent has been.
+    for node in reversed(page.css(NOT_CONTENT)):
+        node.decompose()
+    articles = page.css("article")
+    main = page.css_first("main, [role=main]") or (articles[0] if len(articles) == 1 else page.body)
+    for block in page.css(BLOCKS):
+        block.insert_before(BREAK)
+        block.insert_after(BREAK)
+    paragraphs = (" ".join(part.split()) for part in (main.text() if main else "").split(BREAK))
+    yield 0, {"title": title, "text": "\n\n".join(filter(None, paragraphs))}

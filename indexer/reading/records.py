@@ -1,0 +1,72 @@
+"""What the readers yield, and how they say that something is wrong."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, Literal, NamedTuple
+
+from indexer.errors import IndexerError
+
+Format = Literal["jsonl", "json", "csv", "tsv", "text", "markdown", "html"]
+
+MAX_RECORD = 32_000_000
+"""Characters in one record as it is written. Even at three bytes each, a server accepts it."""
+
+
+class Record(NamedTuple):
+    id: str
+    """The record's own id, or else where it was found."""
+    fields: dict[str, Any]
+    """As in the file. Fractions are `Decimal`, so that no digit is lost."""
+    file: str
+    line: int
+    """Where the record starts, or 0 if it is the whole file."""
+    identity: str | None = None
+    """What names this record from run to run: its own id, or a digest of its file's full path."""
+
+
+class BadRecord(IndexerError):
+    def __init__(self, file: str, line: int, reason: str) -> None:
+        super().__init__(f"{place(file, line)}: {reason}")
+
+
+class Unreadable(Exception):
+    """A reader's complaint. Yielded, it costs one record; raised, the rest of the file."""
+
+
+Parsed = tuple[int, dict[str, Any] | Unreadable]
+"""A reader's result for the record that starts on that line."""
+
+OnError = Callable[[BadRecord], None]
+
+
+def refuse(error: BadRecord) -> None:
+    raise error
+
+
+class Problems:
+    """An `on_error` for commands: report each bad record now, and fail once the rest are done."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def __call__(self, error: BadRecord) -> None:
+        self.count += 1
+        print(escaped(str(error)), file=sys.stderr)
+
+    def raise_if_any(self) -> None:
+        if self.count:
+            faults = "1 fault" if self.count == 1 else f"{self.count:,} faults"
+            raise IndexerError(f"{faults} in the input, listed above. The rest was processed.")
+
+
+def place(file: str, line: int) -> str:
+    return f"{file}:{line}" if line else file
+
+
+def too_long() -> Unreadable:
+    return Unreadable(f"The record has over {MAX_RECORD:,} characters: split it.")
+
+
+def escaped(text: str) -> str:
+    """`text` with nothing left that a terminal would obey."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
