@@ -1,5 +1,14 @@
 """The one error type that users see."""
 
+from importlib.util import find_spec
+
 
 class IndexerError(Exception):
     """A fault that the user can mend. Its message names the cause and the remedy."""
+
+
+def require_extra(extra: str, module: str, needed_by: str) -> None:
+    if not find_spec(module):
+        raise IndexerError(
+            f"{needed_by} needs {module}. In the project's folder, run: pip install '.[{extra}]'"
+        )

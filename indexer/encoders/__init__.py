@@ -1,0 +1,43 @@
+"""Words in, vectors out."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Protocol
+
+from indexer.extraction.options import Device, EncoderName
+
+if TYPE_CHECKING:
+    from indexer.arrays import Floats
+
+log = logging.getLogger(__name__)
+
+
+class Encoder(Protocol):
+    def encode(self, passages: Iterable[list[str]]) -> Iterator["Floats"]:
+        """Lazily give a matrix for each passage, with a row for each of its words."""
+
+    def reach(self, words: list[str]) -> int:
+        """How many of these words one pass can read."""
+
+
+def load_encoder(name: EncoderName, model: str, device: Device) -> Encoder:
+    """Import only the chosen encoder: each has its own heavy libraries."""
+    from indexer.encoders.devices import resolve
+    from indexer.encoders.hub import model_folder
+
+    if name == "static":
+        from indexer.encoders.static import Static
+
+        return Static(model_folder(model))
+    chosen = resolve(device)
+    log.info("The %s encoder runs on %s", name, chosen)
+    if name == "elmo":
+        from indexer.encoders.elmo import load_elmo
+
+        return load_elmo(model, chosen)
+    from indexer.encoders.pytorch import TorchRunner
+    from indexer.encoders.transformer import OnnxRunner, Transformer
+
+    folder = model_folder(model)
+    runner = TorchRunner(folder, chosen) if chosen == "cuda" else OnnxRunner(folder)
+    return Transformer(folder, runner)

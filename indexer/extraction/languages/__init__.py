@@ -1,0 +1,46 @@
+"""What extraction knows about each language: one TOML file apiece, explained in en.toml."""
+
+import functools
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import get_args
+
+from indexer.extraction.options import LanguageCode
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Language:
+    code: str
+    pipeline: str
+    model: str
+    stemmer: str | None = None
+    analyzer: str
+    head_first: bool = False
+    clitics: str = ""
+    noun_phrase: str
+    phrase: str
+    plurals: list[tuple[str, str]]
+    irregular: dict[str, str]
+    invariant: frozenset[str]
+    prefixes: frozenset[str]
+    links: frozenset[str]
+    stop_words: frozenset[str]
+    weak_words: frozenset[str]
+    generic_words: frozenset[str]
+
+    @functools.cached_property
+    def frequencies(self) -> dict[str, float]:
+        """The probability of each lower-case word that occurs at least once in a million."""
+        import wordfreq
+
+        return wordfreq.get_frequency_dict(self.code, "small")
+
+
+def load(code: str) -> Language:
+    fields = tomllib.loads((files(__name__) / f"{code}.toml").read_text("utf-8"))
+    lists = {name: frozenset(words.split()) for name, words in fields.pop("lists").items()}
+    return Language(code=code, **fields, **lists)
+
+
+LANGUAGES = {code: load(code) for code in get_args(LanguageCode)}

@@ -1,0 +1,25 @@
+"""Mihalcea and Tarau (2004), "TextRank: Bringing Order into Text"."""
+
+import numpy as np
+
+from indexer.extraction.graph import pagerank, pair_counts
+from indexer.extraction.ranking import Ranking, Subject
+
+
+def rank(subject: Subject) -> Ranking:
+    """Rank words on an unweighted graph with a window of two. A phrase sums its words' scores."""
+    text, candidates = subject.text, subject.candidates
+    firsts = candidates.firsts()
+    spans = zip(candidates.starts[firsts].tolist(), candidates.ends[firsts].tolist(), strict=True)
+    numbers: dict[str, int] = {}
+    phrases = [[numbers.setdefault(w, len(numbers)) for w in text.keys[a:b]] for a, b in spans]
+
+    words = zip(text.keys, text.tags, strict=True)
+    nodes = np.array([numbers.get(key, -1) if tag in "NPJW" else -1 for key, tag in words])
+    adjacent = (nodes[:-1] >= 0) & (nodes[1:] >= 0)
+    counts = pair_counts(nodes[:-1][adjacent], nodes[1:][adjacent], len(numbers))
+    word_scores = pagerank(np.sign(counts)).tolist()
+
+    scores = np.array([sum(word_scores[word] for word in phrase) for phrase in phrases])
+    means = scores / [len(phrase) for phrase in phrases]
+    return Ranking(candidates, scores, signals={"mean rank of its words": means})

@@ -1,0 +1,95 @@
+"""The stages of extraction, in order, in one process."""
+
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.documents import Document, Keyphrase
+from indexer.encoders import Encoder, load_encoder
+from indexer.extraction import selection, sif
+from indexer.extraction.candidates import Candidates
+from indexer.extraction.finder import Finder
+from indexer.extraction.languages import LANGUAGES
+from indexer.extraction.methods import METHODS
+from indexer.extraction.options import Device, Options
+from indexer.extraction.ranking import Ranking, Subject
+from indexer.extraction.text import Reader, Text
+
+OPENING = 250
+
+
+class Analysis(NamedTuple):
+    """All that needs no encoder, and so can be done by CPUs for a GPU."""
+
+    text: Text
+    candidates: Candidates
+
+
+class Pipeline:
+    def __init__(self, options: Options, device: Device) -> None:
+        self.options = options
+        self.device = device
+        self.language = LANGUAGES[options.language]
+        self.finder = Finder(options)
+
+    @functools.cached_property
+    def reader(self) -> Reader:
+        return Reader(self.language)
+
+    @functools.cached_property
+    def encoder(self) -> Encoder | None:
+        """The chosen encoder, if the method passes text through it."""
+        options = self.options
+        if (
+            options.method in ("multipartite", "textrank")
+            or (options.method == "key2vec" and options.phrase_vectors)
+            or (options.method == "default" and options.encoder == "static")
+        ):
+            return None
+        return load_encoder(options.encoder, options.model or self.language.model, self.device)
+
+    @functools.cached_property
+    def static(self) -> Encoder | None:
+        """The default method reads all of a text through static vectors, whatever the encoder."""
+        if self.options.method != "default":
+            return None
+        chosen = None if self.options.encoder == "elmo" else self.options.model
+        return load_encoder("static", chosen or self.language.model, "cpu")
+
+    def extract(self, documents: Sequence[Document]) -> list[list[Keyphrase]]:
+        return self.finish(self.analyse(documents))
+
+    def analyse(self, documents: Sequence[Document]) -> list[Analysis]:
+        texts = [self.reader.read(document) for document in documents]
+        return [Analysis(text, self.finder.find(text)) for text in texts]
+
+    def finish(self, analyses: Sequence[Analysis]) -> list[list[Keyphrase]]:
+        return [
+            selection.keyphrases(text, ranking, self.choose(text, ranking)) if candidates else []
+            for (text, candidates), ranking in zip(analyses, self.rank(analyses), strict=True)
+        ]
+
+    def rank(self, analyses: Sequence[Analysis]) -> Iterator[Ranking]:
+        # One stream for all the documents, so that a GPU can batch across them.
+        read = [self.passages(text) if candidates else [] for text, candidates in analyses]
+        stream = self.encoder.encode(itertools.chain(*read)) if self.encoder else iter(())
+        method = METHODS[self.options.method]
+        for (text, candidates), passages in zip(analyses, read, strict=True):
+            encoded = itertools.islice(stream, len(passages))
+            subject = Subject(text, candidates, encoded, self.static, self.language, self.options)
+            yield method(subject) if candidates else Ranking(candidates, np.empty(0))
+
+    def passages(self, text: Text) -> list[list[str]]:
+        if self.encoder is None:
+            return []
+        if self.options.method == "default":
+            return [text.words[: self.encoder.reach(text.words[:OPENING])]]
+        return list(sif.passages(text))
+
+    def choose(self, text: Text, ranking: Ranking) -> list[int]:
+        is_default = self.options.method == "default"
+        order = selection.distinct(text, ranking) if is_default else selection.best_first(ranking)
+        return list(itertools.islice(order, self.options.top))

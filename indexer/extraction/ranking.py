@@ -1,0 +1,34 @@
+"""What a method is given, and what it returns."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from indexer.arrays import Floats
+from indexer.encoders import Encoder
+from indexer.extraction.candidates import Candidates
+from indexer.extraction.languages import Language
+from indexer.extraction.options import Options
+from indexer.extraction.text import Text
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """One document with at least one candidate."""
+
+    text: Text
+    candidates: Candidates
+    encoded: Iterator[Floats]
+    """The chosen encoder's vectors for the passages that the method reads."""
+    static: Encoder | None
+    language: Language
+    options: Options
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    candidates: Candidates
+    scores: Floats
+    graph: Floats | None = None
+    """The weight of the edge from each candidate to each other."""
+    signals: Mapping[str, Floats] = field(default_factory=dict)
+    """What the scores were made from, by name, for `indexer explain`."""

@@ -1,0 +1,64 @@
+"""Candidate and document vectors: SIF means (Arora et al., 2017) of Embed Anchors."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from indexer.arrays import Floats
+from indexer.extraction.candidates import Candidates
+from indexer.extraction.text import Text
+
+SMOOTHING = 2.7e-4
+PASSAGE = 200
+PUNCTUATION = list(b",(.")
+
+
+def passages(text: Text) -> Iterator[list[str]]:
+    """The whole text, in runs of whole sentences that suit one pass of an encoder."""
+    start = 0
+    while start < len(text.words):
+        end = start + PASSAGE
+        if end < len(text.words):
+            end = text.tags.rfind(".", start + PASSAGE // 2, end) + 1 or end
+        yield text.words[start:end]
+        start = end
+
+
+def sif_weights(rarity: Floats) -> Floats:
+    weights: Floats = SMOOTHING / (SMOOTHING + 10**-rarity)
+    return weights
+
+
+def sif_means(
+    text: Text, candidates: Candidates, encoded: Iterable[Floats]
+) -> tuple[Floats, Floats]:
+    """A vector for each candidate, and the document's. `encoded` has a matrix for each passage.
+
+    A word's anchor is the mean of its vectors in the document. Passages are summed as they come,
+    so memory does not grow with the text.
+    """
+    firsts = candidates.firsts()
+    starts, sizes = candidates.starts[firsts], (candidates.ends - candidates.starts)[firsts]
+    offsets = sizes.cumsum() - sizes
+    places = np.repeat(starts - offsets, sizes) + np.arange(sizes.sum())
+    numbers: dict[str, int] = {}
+    for place in places.tolist():
+        numbers.setdefault(text.keys[place], len(numbers))
+    anchor_of = np.array([numbers.get(key, -1) for key in text.keys])
+    is_word = ~np.isin(text.codes(), PUNCTUATION)
+    weights = sif_weights(text.traits["rarity"]) * is_word
+
+    sums, document, start = None, np.zeros(1, np.float32), 0
+    for vectors in encoded:
+        part = slice(start, start := start + len(vectors))
+        if sums is None:
+            sums = np.zeros((len(numbers) + 1, vectors.shape[1]), np.float32)
+        present = np.unique(anchor_of[part])
+        sums[present] += (present[:, None] == anchor_of[part]) @ vectors
+        document = document + weights[part] @ vectors
+    assert sums is not None
+    counts = np.bincount(anchor_of + 1)[1:]
+    anchors = anchor_of[places]
+    words = sums[anchors] * (weights[places] / counts[anchors])[:, None].astype(np.float32)
+    means = np.add.reduceat(words, offsets) / sizes[:, None].astype(np.float32)
+    return means, document / max(int(is_word.sum()), 1)

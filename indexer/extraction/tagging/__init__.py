@@ -1,0 +1,1 @@
+"""Parts of speech: spaCy's trained taggers, compiled to run without spaCy, and Sudachi."""

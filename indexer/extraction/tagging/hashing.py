@@ -1,0 +1,40 @@
+"""The two hashes by which spaCy finds a string's embedding rows.
+
+They are written out here because importing spaCy costs more time and memory than all the rest of
+extraction. The tests hold them to spaCy's results.
+"""
+
+import struct
+
+MASK = 2**64 - 1
+
+
+def string_id(text: str) -> int:
+    """MurmurHash64A with seed 1."""
+    data = text.encode()
+    factor = 0xC6A4A7935BD1E995
+    whole = len(data) & ~7
+    state = 1 ^ (len(data) * factor & MASK)
+    for (block,) in struct.iter_unpack("<Q", data[:whole]):
+        block = block * factor & MASK
+        state = (state ^ (block ^ block >> 47) * factor) * factor & MASK
+    if whole < len(data):
+        state = (state ^ int.from_bytes(data[whole:], "little")) * factor & MASK
+    state = (state ^ state >> 47) * factor & MASK
+    return state ^ state >> 47
+
+
+def four_keys(identifier: int, seed: int) -> tuple[int, int, int, int]:
+    """The 128 bits of MurmurHash3, in four parts."""
+    low = identifier * 0x87C37B91114253D5 & MASK
+    low = ((low << 31 | low >> 33) * 0x4CF5AD432745937F & MASK ^ seed ^ 8) + (seed ^ 8) & MASK
+    high = avalanche(low + (seed ^ 8) & MASK)
+    low = avalanche(low) + high & MASK
+    high = high + low & MASK
+    return low & 0xFFFFFFFF, low >> 32, high & 0xFFFFFFFF, high >> 32
+
+
+def avalanche(state: int) -> int:
+    state = (state ^ state >> 33) * 0xFF51AFD7ED558CCD & MASK
+    state = (state ^ state >> 33) * 0xC4CEB9FE1A85EC53 & MASK
+    return state ^ state >> 33

@@ -1,0 +1,79 @@
+"""Split prose into words. Each keeps the space that follows it, so joining them gives the text."""
+
+import functools
+import re
+from collections import Counter
+
+from indexer.extraction.languages import Language
+
+WORD = r"""
+    (?:[A-Za-z]\.){2,}+                                             # U.S.
+  | (?:Mrs?|Ms|Dr|Prof|St|Mt|Fig|Eq|vs|al)\. | [A-Z]\.(?=\ [a-z])   # Dr., E. coli
+  | (?:(?<![^\s(/"“])\.(?=[A-Za-z]{2}))?                            # .NET
+    [^\W_][\w\u0300-\u036f]*+
+    (?:(?: [-–] | \.(?![A-Z][a-z]|[A-Z]\b)                          # COVID-19, Node.js
+         | (?<=[A-Z\d])[/&](?=[A-Z\d]) | (?<=\d),(?=\d{3})          # TCP/IP, R&D, 1,000
+         | (?<=\b[OD])'(?=[A-Z]) | (?<=aujourd)'                    # O'Brien
+       )\w++)*+
+    (?:\+\+\d*+ | [+\#](?![\w+]) | (?<=\b[A-Z])\*)?                 # C++, C#, A*
+"""
+
+
+@functools.cache
+def pattern(language: Language) -> re.Pattern[str]:
+    choices = "|".join(filter(None, (language.clitics, WORD, r"\S")))
+    # Most words are letters and then a space, so that case comes first.
+    return re.compile(rf"[^\W_]++\ |(?:{choices})\ ?|\n", re.VERBOSE)
+
+
+def split(text: str, language: Language) -> list[str]:
+    return pattern(language).findall(text.replace("n't", " n't"))
+
+
+def recased(words: list[str], text: str, language: Language) -> list[str]:
+    """Give words in Title Case or CAPITAL lines their usual case, or they would pass for names."""
+    headings = [is_heading(line) for line in text.split("\n")]
+    if not any(headings):
+        return words
+    in_headings: list[int] = []
+    usual: Counter[str] = Counter()
+    start = 0
+    for heading, end in zip(headings, line_ends(words), strict=True):
+        if heading:
+            in_headings += range(start, end)
+        else:
+            usual.update(map(str.rstrip, words[start + 1 : end]))
+        start = end + 1
+    words = words.copy()
+    for place in in_headings:
+        bare = words[place].rstrip()
+        lower = bare.lower()
+        if bare == lower or usual[bare] > usual[lower]:
+            continue
+        if usual[bare.title()] > usual[lower]:
+            words[place] = words[place].title()
+        elif usual[lower] or is_ordinary(bare, words[max(place - 1, 0) : place + 2], language):
+            words[place] = words[place].lower()
+    return words
+
+
+def line_ends(words: list[str]) -> list[int]:
+    return [*(place for place, word in enumerate(words) if word == "\n"), len(words)]
+
+
+def is_heading(line: str) -> bool:
+    if line.isupper():
+        return " " in line
+    if len(line) > 200:
+        return False
+    initials = [word[0] for word in line.split() if len(word) > 3 and word[0].isalpha()]
+    return len(initials) > 1 and sum(map(str.isupper, initials)) >= 0.8 * len(initials)
+
+
+def is_ordinary(word: str, neighbourhood: list[str], language: Language) -> bool:
+    """Whether a heading's word, seen nowhere else in the text, is likely no name or acronym."""
+    frequency = min(language.frequencies.get(part, 0.0) for part in word.lower().split("-"))
+    if word.istitle():
+        return frequency > 0
+    is_shouted = "".join(neighbourhood).isupper()
+    return is_shouted and (frequency > 0 if len(word) > 3 else frequency > 3e-5)
