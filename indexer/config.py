@@ -46,7 +46,8 @@ def server() -> Server:
     if engine := running():
         return Server(url=engine.url)
     raise IndexerError(
-        "No search server: set INDEXER_URL to yours, or run `indexer local start` for a private one."
+        "No search server: set INDEXER_URL to yours, "
+        "or run `indexer local start` for a private one."
     )
 
 
@@ -58,7 +59,7 @@ def broker_url() -> str:
     from indexer.local import running
 
     if engine := running():
-        return str(engine.broker_url)
+        return engine.broker_url
     raise IndexerError(
         "No broker: set INDEXER_BROKER_URL to your Redis, "
         "or run `indexer local start` for a private one."

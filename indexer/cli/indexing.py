@@ -1,3 +1,171 @@
+"""`indexer reindex`, `watch` and `status`."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
+from typer import Argument, Option
+
+from indexer.cli.options import Changes, DeviceFlag, JobsFlag, extraction_flags
+from indexer.errors import IndexerError
 
 app = typer.Typer()
+
+IndexName = Annotated[str, Argument(metavar="INDEX", help="An index, alias or data stream.")]
+FieldsFlag = Annotated[
+    str | None,
+    Option(help="Comma-separated source fields.  [default: as before, else the text fields]"),
+]
+TargetFlag = Annotated[
+    str | None, Option(help="The field that holds the terms.  [default: index_terms]")
+]
+
+
+@app.command()
+@extraction_flags
+def reindex(
+    index: IndexName,
+    *,
+    changes: Changes,
+    fields: FieldsFlag = None,
+    target: TargetFlag = None,
+    queue: Annotated[bool, Option("--queue", help="Have the Celery workers do it.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show what would change.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Take the terms out again.")] = False,
+    rescan: Annotated[
+        bool, Option("--rescan", help="Check every document, and try the failed ones again.")
+    ] = False,
+    rebuild: Annotated[
+        bool, Option("--rebuild", help="Copy to a new index and swap the alias.")
+    ] = False,
+    definition: Annotated[
+        Path | None, Option(help="With --rebuild: a JSON file of new settings or mappings.")
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Do not ask before --rebuild or --remove.")] = False,
+    internal_versions: Annotated[
+        bool, Option("--internal-versions", help="Vouch that no application sets versions here.")
+    ] = False,
+    device: DeviceFlag = "auto",
+    jobs: JobsFlag = None,
+) -> None:
+    """Bring an index's terms up to date, while it stays in use. Options are remembered."""
+    from indexer import logs
+    from indexer.cli import reports
+    from indexer.index.client import connect
+    from indexer.index.prepare import Request
+
+    logs.configure()
+    in_place = {"--queue": queue, "--dry-run": dry_run, "--remove": remove, "--target": target}
+    in_place |= {"--rescan": rescan, "--internal-versions": internal_versions}
+    if rebuild and (clash := next((flag for flag, given in in_place.items() if given), None)):
+        raise IndexerError(f"--rebuild cannot be combined with {clash}.")
+    if definition and not rebuild:
+        raise IndexerError("--definition needs --rebuild: an open index cannot take it.")
+    if rebuild:
+        from indexer.cli.rebuild import run
+
+        run(
+            index,
+            changes=changes,
+            fields=_paths(fields),
+            definition=definition,
+            yes=yes,
+            device=device,
+            jobs=jobs,
+        )
+        return
+
+    request = Request(
+        fields=_paths(fields),
+        target=target,
+        options=changes,
+        enabled=not remove,
+        rescan=rescan,
+        internal_versions=internal_versions,
+    )
+    client = connect()
+    if dry_run:
+        from indexer.index.preview import preview
+
+        for each in preview(client, index, request, device=device):
+            reports.show_preview(each)
+        return
+    if remove and not yes:
+        reports.confirm(f"Take the index terms out of every document in {index}?")
+    with reports.progress(index) as report:
+        if queue:
+            from indexer.queueing.backfill import backfill
+            from indexer.queueing.broker import Broker
+
+            tally = backfill(client, Broker().checked(), index, request, report=report)
+        else:
+            from indexer.index.pool import LocalPool
+            from indexer.index.reindex import reindex
+
+            with LocalPool(jobs=jobs, device=device) as pool:
+                tally = reindex(client, index, request, pool=pool, report=report)
+    reports.show_tally(index, tally)
+
+
+@app.command()
+@extraction_flags
+def watch(
+    indices: Annotated[
+        list[str], Argument(metavar="INDEX...", help="Indices, aliases, data streams or patterns.")
+    ],
+    *,
+    changes: Changes,
+    fields: FieldsFlag = None,
+    target: TargetFlag = None,
+    interval: Annotated[
+        float, Option(min=0.05, max=5, help="Seconds between looks for changes.")
+    ] = 0.5,
+    metrics_port: Annotated[
+        int | None,
+        Option(min=1, max=65535, envvar="INDEXER_METRICS_PORT", help="Serve Prometheus metrics."),
+    ] = None,
+    metrics_host: Annotated[
+        str, Option(envvar="INDEXER_METRICS_HOST", help="The address to serve them on.")
+    ] = "127.0.0.1",
+) -> None:
+    """Follow new and changed documents, and queue them for the workers."""
+    import signal
+    import threading
+
+    from indexer import logs
+    from indexer.index.client import connect
+    from indexer.index.prepare import Request
+    from indexer.queueing import metrics
+    from indexer.queueing.broker import Broker
+    from indexer.queueing.watcher import Watcher
+
+    logs.configure(service=True)
+    request = Request(fields=_paths(fields), target=target, options=changes, enabled=None)
+    watcher = Watcher(connect(), Broker().checked(), indices, request)
+    if metrics_port:
+        metrics.serve(watcher, metrics_host, metrics_port)
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    watcher.run(stopping, interval)
+
+
+@app.command()
+def status(
+    index: IndexName,
+    as_json: Annotated[bool, Option("--json", help="One JSON object.")] = False,
+) -> None:
+    """Coverage, lag, queue and workers, and the documents that have no terms, with reasons."""
+    from indexer.cli import reports
+    from indexer.index.client import connect
+    from indexer.queueing.broker import Broker
+    from indexer.queueing.status import status
+
+    reports.show_status(status(connect(), index, Broker.if_configured()), as_json=as_json)
+
+
+def _paths(fields: str | None) -> list[str] | None:
+    if fields is None:
+        return None
+    if not (paths := [path.strip() for path in fields.split(",") if path.strip()]):
+        raise IndexerError("--fields is empty: name some, as in --fields title,text.")
+    return paths

@@ -15,6 +15,7 @@ from elasticsearch import (
     ConnectionTimeout,
     Elasticsearch,
     ElasticsearchWarning,
+    JsonSerializer,
     SSLError,
 )
 
@@ -30,6 +31,21 @@ class Unavailable(IndexerError):
 
 class MissingIndex(IndexerError):
     """The index does not exist, or no longer does."""
+
+
+class Answer(dict[str, Any]):
+    """A parsed answer that keeps its bytes, for a reader that must not round long decimals."""
+
+    raw: bytes
+
+
+class KeepingSerializer(JsonSerializer):
+    def loads(self, data: bytes) -> Any:
+        parsed = super().loads(data)
+        if isinstance(parsed, dict):
+            parsed = Answer(parsed)
+            parsed.raw = data
+        return parsed
 
 
 class OpenSearchNode(Urllib3HttpNode):
@@ -70,7 +86,7 @@ def connect(server: config.Server | None = None) -> Elasticsearch:
 
 
 def _client(server: config.Server, node_class: type[Urllib3HttpNode]) -> Elasticsearch:
-    options: dict[str, Any] = {"cloud_id": server.cloud_id}
+    options: dict[str, Any] = {"cloud_id": server.cloud_id, "serializer": KeepingSerializer()}
     if server.ca_file:
         if not Path(server.ca_file).exists():
             raise IndexerError(f"INDEXER_CA_FILE names {server.ca_file}, which does not exist.")
@@ -156,6 +172,8 @@ def explain(status: int, body: object) -> IndexerError:
         return Unavailable(f"The index is blocked: {reason} Lift the block, or free disk space.")
     if status == 403:
         return IndexerError(f"This account lacks a privilege: {reason}. See docs/operations.md.")
+    if kind == "index_closed_exception":
+        return Unavailable("The index is closed: open it first.")
     if kind == "index_not_found_exception" and isinstance(error, Mapping):
         return MissingIndex(
             f"No index or alias is named {error.get('index')!r}: "

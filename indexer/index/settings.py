@@ -30,7 +30,9 @@ class IndexSettings:
     revision: int = REVISION
     """The extraction revision that the terms should have. Older workers stand back."""
     enabled: bool = True
-    """False after `reindex --remove`, so that a running watcher does not put the terms back."""
+    """False after `reindex --remove`: enriching a document then takes its terms out."""
+    scan: int = 0
+    """Raised by `reindex --rescan`, so that every node looks at every document again."""
     internal_versions: bool = False
     """The user's word that no application sets versions on this index."""
     search: dict[str, Any] = dataclasses.field(default_factory=dict)
@@ -44,13 +46,22 @@ class IndexSettings:
         return next(filter(None, named), None)
 
     @cached_property
+    def body(self) -> list[str]:
+        return [path for path in self.fields if path != self.title]
+
+    @cached_property
     def digest(self) -> str:
         """Changes exactly when documents must be extracted again."""
         # Leaving defaults out lets a later release add an option without re-extracting.
         defaults = dataclasses.asdict(Options())
         chosen = {k: v for k, v in dataclasses.asdict(self.options).items() if v != defaults[k]}
-        identity = json.dumps([self.fields, self.target, chosen, self.revision], sort_keys=True)
-        return hashlib.sha256(identity.encode()).hexdigest()[:8]
+        identity = [self.title, self.body, self.target, chosen, self.revision, self.enabled]
+        return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:8]
+
+    @property
+    def epoch(self) -> str:
+        """Work that was planned or finished in another epoch does not count."""
+        return f"{self.digest}/{self.scan}"
 
     def to_meta(self) -> dict[str, Any]:
         return {"format": FORMAT, **dataclasses.asdict(self)}

@@ -1,0 +1,125 @@
+"""How `reindex` and `status` show their work."""
+
+import dataclasses
+import json
+import logging
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+from indexer.errors import IndexerError
+from indexer.index.client import printable
+
+if TYPE_CHECKING:
+    from indexer.index.preview import Preview
+    from indexer.index.receipts import Tally
+    from indexer.index.reindex import Report
+    from indexer.index.settings import IndexSettings
+    from indexer.queueing.status import Status
+
+log = logging.getLogger(__name__)
+
+LINE_EVERY = 5
+"""Seconds between lines of progress where there is no terminal."""
+
+
+def confirm(question: str) -> None:
+    if not sys.stdin.isatty():
+        raise IndexerError(f"{question} There is no terminal to ask on: pass --yes.")
+    typer.confirm(question, abort=True, err=True)
+
+
+@contextmanager
+def progress(name: str) -> Iterator["Report"]:
+    try:
+        with _bar(name) if sys.stderr.isatty() else _lines(name) as report:
+            yield report
+    except KeyboardInterrupt:
+        log.warning("Stopped. The same command carries on from here.")
+        raise typer.Exit(130) from None
+
+
+@contextmanager
+def _bar(name: str) -> Iterator["Report"]:
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
+    ) as bar:
+        task = bar.add_task(escape(name), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=max(done, total))
+
+
+@contextmanager
+def _lines(name: str) -> Iterator["Report"]:
+    due = time.monotonic()
+
+    def report(done: int, total: int) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            log.info("%s: %s of %s documents", name, f"{done:,}", f"{max(done, total):,}")
+            due = time.monotonic() + LINE_EVERY
+
+    yield report
+
+
+def show_tally(name: str, tally: "Tally") -> None:
+    others = (f", {n:,} {outcome}" for outcome, n in tally.items() if n and outcome != "written")
+    print(f"{name}: {tally['written']:,} written{''.join(others) if tally else ', nothing to do'}")
+    if bad := tally["failed"] + tally["rejected"]:
+        raise IndexerError(f"{bad:,} could not be enriched: `indexer status {name}` says why.")
+
+
+def show_preview(found: "Preview") -> None:
+    index, settings = found.plan
+    part = f"the {found.read:,} read, of " if found.read < found.documents else ""
+    fate = "get new terms" if settings.enabled else "lose their terms"
+    print(f"{index.name}: {found.stale:,} of {part}{found.documents:,} documents would {fate}.")
+    if not index.holds_terms(settings.target):
+        print(f"The mapping would gain the field {settings.target}.")
+    if settings.enabled:
+        print(f"Settings: {_summary(settings)}")
+    for id, phrases in found.samples.items():
+        print(printable(f"  {id}: {', '.join(phrases)}", 1000))
+
+
+def show_status(found: "Status", *, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(dataclasses.asdict(found)))
+        return
+    age = "no watcher" if found.lag_seconds is None else f"the oldest {found.lag_seconds:g} s old"
+    rows = [
+        ("Index", ", ".join(found.indices)),
+        ("Settings", _summary(found.settings) if found.settings else "none yet: run reindex"),
+        ("Coverage", f"{found.enriched:,} of {found.documents:,} ({_percent(found.coverage)})"),
+        ("Lag", f"{found.lag_documents:,} documents to check, {age}"),
+    ]
+    if found.queue is not None:
+        rows.append(("Queue", ", ".join(f"{n} {lane}" for lane, n in found.queue.items())))
+        rows.append(("Workers", f"{found.workers}, with {found.worker_processes} processes"))
+    reasons = {"Skipped": found.skipped_reasons, "Failed": found.failed_reasons}
+    for label, each in (*reasons.items(), ("Rejected", found.rejected)):
+        rows += [(label, f"{r.documents:,}: {r.reason} ({', '.join(r.ids)})") for r in each]
+    for label, text in (*rows, *(("Problem", problem) for problem in found.problems)):
+        print(f"{label:<10}{printable(text, 600)}")
+
+
+def _percent(share: float) -> str:
+    return f"{int(share * 1000) / 10:g}%"  # Rounded down: 100% means all.
+
+
+def _summary(settings: "IndexSettings") -> str:
+    if not settings.enabled:
+        return "terms removed"
+    options = settings.options
+    return printable(
+        f"{', '.join(settings.fields)} -> {settings.target}; top {options.top}, "
+        f"method {options.method}, encoder {options.encoder}, language {options.language}"
+    )

@@ -1,0 +1,90 @@
+"""`reindex --queue`: have the workers bring an index up to date, and wait for them."""
+
+import functools
+import logging
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from elasticsearch import Elasticsearch
+
+from indexer.errors import IndexerError
+from indexer.index.client import server_errors
+from indexer.index.feed import Feed, Shard
+from indexer.index.pool import PATIENCE, patiently
+from indexer.index.prepare import Request, prepare
+from indexer.index.receipts import Tally
+from indexer.index.reindex import Report
+from indexer.index.writer import unchanged
+from indexer.queueing.broker import Broker
+from indexer.queueing.dispatcher import Dispatcher, Standing
+
+log = logging.getLogger(__name__)
+
+INTERVAL = 0.3
+NO_WORKER = "No worker is running: start one with `celery -A workers worker`, or drop --queue."
+WAIT_FOR_WORKERS = 30
+
+
+def backfill(
+    client: Elasticsearch,
+    broker: Broker,
+    name: str,
+    request: Request | None = None,
+    *,
+    report: Report = lambda done, total: None,
+) -> Tally:
+    """Returns when every change made before the call is dealt with. A watcher may run or not."""
+    tally: Tally = Counter()
+    for index, settings in prepare(client, name, request):
+        dispatcher = Dispatcher(Feed(client, index, settings), broker)
+        try:
+            _drain(dispatcher, tally, report)
+        finally:
+            with suppress(IndexerError), broker.errors():
+                dispatcher.close()
+        with server_errors():
+            client.indices.refresh(index=index.name)
+    return tally
+
+
+def _drain(dispatcher: Dispatcher, tally: Tally, report: Report) -> None:
+    feed = dispatcher.feed
+    with dispatcher.broker.errors():
+        progress = dispatcher.ledger.read(feed.settings.epoch).progress
+    goal = patiently(feed.whole)
+    total = tally.total() + sum(feed.count(shard, progress.left(shard)) for shard in goal)
+    said, well_at = None, time.monotonic()
+    while True:
+        standing, trouble = patiently(functools.partial(_step, dispatcher))
+        news = standing.progress.tally - progress.tally
+        tally += news
+        progress = standing.progress
+        if _reached(goal, standing):
+            return
+        report(tally.total(), total)
+        if news or not trouble:
+            well_at = time.monotonic()
+        elif time.monotonic() > well_at + (WAIT_FOR_WORKERS if trouble == NO_WORKER else PATIENCE):
+            raise IndexerError(trouble)
+        elif trouble != said:
+            log.warning("Waiting. %s", said := trouble)
+        time.sleep(INTERVAL)
+
+
+def _step(dispatcher: Dispatcher) -> tuple[Standing, str | None]:
+    """The standing, and what holds the workers up if anything does."""
+    feed, broker = dispatcher.feed, dispatcher.broker
+    unchanged(feed.client, feed.index.name, feed.index.uuid, feed.settings.epoch)
+    with broker.errors():
+        standing = dispatcher.step()
+        return standing, dispatcher.ledger.error() if broker.workers() else NO_WORKER
+
+
+def _reached(goal: Sequence[Shard], standing: Standing) -> bool:
+    left = {shard.number: standing.progress.left(shard) for shard in standing.shards}
+    return all(
+        shard.number in left and all(after >= shard.checkpoint for after, _ in left[shard.number])
+        for shard in goal
+    )

@@ -1,0 +1,109 @@
+"""What a worker does with a message."""
+
+import functools
+import logging
+import threading
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+from redis import RedisError
+
+from indexer import config
+from indexer.errors import IndexerError
+from indexer.index.client import MissingIndex, connect, printable
+from indexer.index.enrich import enrich
+from indexer.index.feed import Range
+from indexer.index.receipts import Outdated, Receipt
+from indexer.queueing.broker import FORMAT, Broker
+from indexer.queueing.ledger import CLAIM_SECONDS, Ledger
+
+log = logging.getLogger(__name__)
+
+CRASHES_BEFORE_A_REST = 8
+
+# Made on first use, so in the process that uses them and not before a fork.
+_client = functools.cache(connect)
+_broker = functools.cache(Broker)
+
+
+class LedgerSuspects(NamedTuple):
+    ledger: Ledger
+    work: Range
+
+    def enter(self, seq_no: int) -> int:
+        return self.ledger.count(self.work, str(seq_no))
+
+    def leave(self, seq_no: int) -> None:
+        self.ledger.count(self.work, str(seq_no), -1)
+
+
+def consume(message: Mapping[str, Any], message_id: str) -> None:
+    """Never raises for what can be waited out: the ledger sends unfinished ranges again."""
+    if message["format"] != FORMAT:
+        log.error(
+            "A message is in format %s, not %s: upgrade all nodes.", message["format"], FORMAT
+        )
+        return
+    work = Range(**message["range"])
+    ledger = Ledger(_broker(), work.uuid)
+    try:
+        with ledger.broker.errors():
+            if ledger.claim(work, message_id):
+                _attend(ledger, work, message_id)
+    except IndexerError as error:
+        log.warning("%s", error)
+
+
+def _attend(ledger: Ledger, work: Range, message_id: str) -> None:
+    # Counted before the work, because a crash leaves no chance to count after it.
+    crashes = ledger.count(work, "crashes")
+    if crashes and crashes % CRASHES_BEFORE_A_REST == 0:
+        ledger.rest(work, "Worker processes keep dying, most likely for lack of memory.")
+        return
+    started = time.monotonic()
+    suspects = LedgerSuspects(ledger, work) if crashes else None
+    try:
+        with _holding(ledger, work, message_id):
+            receipt = enrich(_client(), work, device=config.device(), suspects=suspects)
+    except (Outdated, MissingIndex):
+        ledger.close(work)
+    except RedisError:
+        raise
+    except Exception as error:
+        expected = isinstance(error, IndexerError)
+        log.warning("Putting off a range of %s: %s", work.index, error, exc_info=not expected)
+        ledger.count(work, "crashes", -1)
+        ledger.rest(work, printable(str(error) if expected else f"A worker failed: {error!r}"))
+    else:
+        ledger.close(work, receipt)
+        _log(receipt, time.monotonic() - started)
+
+
+@contextmanager
+def _holding(ledger: Ledger, work: Range, message_id: str) -> Iterator[None]:
+    """Keep the claim for as long as this process lives and works."""
+    finished = threading.Event()
+
+    def renew() -> None:
+        while not finished.wait(CLAIM_SECONDS / 4):
+            with suppress(RedisError):
+                ledger.claim(work, message_id)
+
+    thread = threading.Thread(target=renew, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        thread.join()
+
+
+def _log(receipt: Receipt, seconds: float) -> None:
+    work, tally = receipt.range, +receipt.tally
+    if tally.keys() - {"current"}:
+        counts = ", ".join(f"{count} {outcome}" for outcome, count in tally.items())
+        fields = {"index": work.index, "shard": work.shard, "seconds": round(seconds, 3)}
+        fields.update(tally.items())
+        log.info("%s: %s in %.2f s", work.index, counts, seconds, extra={"fields": fields})

@@ -1,0 +1,143 @@
+"""Turn one index's changes into messages, no faster than the workers take them."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+from uuid import uuid4
+
+from indexer.index import spans
+from indexer.index.feed import Feed, Range, Shard
+from indexer.index.progress import Progress
+from indexer.index.spans import Span
+from indexer.queueing.broker import Broker, Lane
+from indexer.queueing.ledger import Ledger, Pending
+
+log = logging.getLogger(__name__)
+
+RANGES_A_PROCESS = 3
+"""Backfill ranges that may be out for each worker process. This is the backpressure."""
+LIVE_BATCHES_A_PROCESS = 2
+"""New changes beyond this are a bulk load, which must not hold up the next single document."""
+MAX_LIVE_RANGES = 100
+GRACE = 2.0
+"""Seconds from leaving the queue to being claimed."""
+MAX_MARKS = 1000
+
+
+class Standing(NamedTuple):
+    shards: list[Shard]
+    progress: Progress
+    pending: list[Pending]
+    lag: float
+    leading: bool
+
+    @property
+    def changes_left(self) -> int:
+        return sum(spans.width(self.progress.left(shard)) for shard in self.shards)
+
+
+class Dispatcher:
+    def __init__(self, feed: Feed, broker: Broker) -> None:
+        self.feed, self.broker = feed, broker
+        self.ledger = Ledger(broker, feed.index.uuid)
+        self._name = uuid4().hex
+        self._marks: list[tuple[float, dict[int, int]]] = []
+        """When we first saw which checkpoints, back to the oldest that is not reached yet."""
+        self._seen: dict[int, int] = {}
+
+    def step(self) -> Standing:
+        """Plan and send what there is room for, or only look if another holds the lease."""
+        leading = self.ledger.lease(self._name)
+        entries = self.ledger.read(self.feed.settings.epoch)
+        shards, progress = self.feed.shards(), entries.progress
+        lag = self._lag(shards, progress)
+        pending = entries.pending
+        if leading:
+            self.ledger.save(entries, lag)
+            pending = self._tended(pending, shards)
+            self._plan(shards, progress, pending)
+        self._seen = {shard.number: shard.checkpoint for shard in shards}
+        return Standing(shards, progress, pending, lag, leading)
+
+    def close(self) -> None:
+        self.ledger.release(self._name)
+
+    def _tended(self, pending: Sequence[Pending], shards: Sequence[Shard]) -> list[Pending]:
+        """Drop the ranges that no longer mean anything, and send the lost ones again."""
+        histories = {shard.number: shard.history for shard in shards}
+        kept, overdue, now = [], [], self.broker.now()
+        for entry in pending:
+            work = entry.range
+            history = histories.get(work.shard, work.history)
+            if (work.epoch, work.history) != (self.feed.settings.epoch, history):
+                self.ledger.close(work)
+                continue
+            kept.append(entry)
+            if now > entry.sent_at + GRACE:
+                overdue.append(entry)
+        waiting = self.broker.waiting() if overdue else ""
+        for work, lane, _ in overdue:
+            if work.id not in waiting and self.ledger.unattended(work):
+                log.info("Sending a range of %s again: no worker has it.", work.index)
+                self.ledger.send(work, lane)
+        return kept
+
+    def _plan(self, shards: Sequence[Shard], progress: Progress, pending: list[Pending]) -> None:
+        processes = max(1, sum(self.broker.workers()))
+        batch = max((shard.batch for shard in shards), default=0)
+
+        def left(shard: Shard) -> list[Span]:
+            taken = (each.range.span for each in pending if each.range.shard == shard.number)
+            return progress.left(shard, taken)
+
+        def out(lane: Lane) -> list[Span]:
+            return [each.range.span for each in pending if each.lane == lane]
+
+        def room(lane: Lane) -> bool:
+            if lane == "backfill":
+                return len(out(lane)) < RANGES_A_PROCESS * processes
+            changes = LIVE_BATCHES_A_PROCESS * processes * batch
+            return len(out(lane)) < MAX_LIVE_RANGES and spans.width(out(lane)) < changes
+
+        for lane in ("live", "backfill"):
+            wanted = {s: self._new(s, left(s)) if lane == "live" else left(s) for s in shards}
+            ranges = self._evenly(wanted, pending)
+            while room(lane) and (work := next(ranges, None)):
+                self.ledger.send(work, lane)
+                pending.append(Pending(work, lane, 0))
+
+    def _new(self, shard: Shard, left: Sequence[Span]) -> list[Span]:
+        """The part of `left` that was written since the last step."""
+        seen = self._seen.get(shard.number, shard.checkpoint)
+        return [(max(after, seen), until) for after, until in left if until > seen]
+
+    def _evenly(
+        self, wanted: Mapping[Shard, Sequence[Span]], pending: Sequence[Pending]
+    ) -> Iterator[Range]:
+        """Always from the shard that has the fewest ranges out, to spread the writes."""
+        cutters = {shard.number: self.feed.ranges(shard, left) for shard, left in wanted.items()}
+        out = Counter(each.range.shard for each in pending)
+        while cutters:
+            number = min(cutters, key=out.__getitem__)
+            if work := next(cutters[number], None):
+                out[number] += 1
+                yield work
+            else:
+                del cutters[number]
+
+    def _lag(self, shards: Sequence[Shard], progress: Progress) -> float:
+        now = time.monotonic()
+        checkpoints = {shard.number: shard.checkpoint for shard in shards}
+        if not self._marks or self._marks[-1][1] != checkpoints:
+            self._marks.append((now, checkpoints))
+        if len(self._marks) > MAX_MARKS:
+            del self._marks[1:-1:2]
+        oldest = {shard.number: left[0][0] for shard in shards if (left := progress.left(shard))}
+        self._marks = [
+            (seen_at, mark)
+            for seen_at, mark in self._marks
+            if any(after < mark.get(number, -1) for number, after in oldest.items())
+        ]
+        return now - self._marks[0][0] if self._marks else 0.0

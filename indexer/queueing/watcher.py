@@ -1,0 +1,120 @@
+"""Follow indices for good, through rollovers, new settings, outages and recreation."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from elasticsearch import Elasticsearch
+
+from indexer.errors import IndexerError
+from indexer.index import prepare
+from indexer.index.catalog import Index, describe
+from indexer.index.feed import Feed
+from indexer.index.prepare import NoTextYet, Request
+from indexer.index.settings import IndexSettings
+from indexer.queueing.broker import Broker
+from indexer.queueing.dispatcher import Dispatcher, Standing
+
+log = logging.getLogger(__name__)
+
+INTERVAL = 0.5
+LONGEST_PAUSE = 10.0
+
+
+class Watcher:
+    def __init__(
+        self,
+        client: Elasticsearch,
+        broker: Broker,
+        names: Sequence[str],
+        request: Request | None = None,
+    ) -> None:
+        """Fails now on what it would later wait out, so that a mistake shows at once."""
+        self.client, self.broker = client, broker
+        self.standings: dict[str, Standing] = {}
+        """By concrete index."""
+        self.faults: dict[str, tuple[str, float, float]] = {}
+        """For each name or index in trouble: why, the pause after the last try, and its end."""
+        self._dispatchers: dict[str, dict[str, Dispatcher]] = {name: {} for name in names}
+        self._last_settings: dict[str, IndexSettings] = {}
+        self._unmet: dict[str, Request] = {}
+        for name in names:
+            try:
+                prepare.prepare(client, name, request or Request(enabled=None))
+            except NoTextYet:
+                self._unmet[name] = request or Request(enabled=None)
+
+    def run(self, stopping: threading.Event, interval: float = INTERVAL) -> None:
+        try:
+            while not stopping.is_set():
+                self.step()
+                stopping.wait(interval)
+        finally:
+            with suppress(IndexerError), self.broker.errors():
+                for dispatchers in self._dispatchers.values():
+                    for dispatcher in dispatchers.values():
+                        dispatcher.close()
+
+    def step(self) -> None:
+        standings = {}
+        for name in self._dispatchers:
+            for index in self._resolve(name):
+                if self._due(index.name):
+                    with self._surviving(index.name):
+                        standings[index.name] = self._dispatcher(name, index).step()
+        self.standings = standings
+
+    def _resolve(self, name: str) -> list[Index]:
+        if self._due(f"{name} "):  # No index has this name.
+            with self._surviving(f"{name} "):
+                indices = describe(self.client, name)
+                if name in self._unmet:
+                    prepare.prepare(self.client, name, self._unmet[name])
+                    del self._unmet[name]
+                    indices = describe(self.client, name)
+                if newest := next((i.settings for i in reversed(indices) if i.settings), None):
+                    self._last_settings[name] = newest
+                for gone in self._dispatchers[name].keys() - {index.name for index in indices}:
+                    del self._dispatchers[name][gone]
+                    self.faults.pop(gone, None)
+                return indices
+        return []
+
+    def _dispatcher(self, name: str, index: Index) -> Dispatcher:
+        known = self._dispatchers[name].get(index.name)
+        if known and (known.feed.index.uuid, known.feed.settings) == (index.uuid, index.settings):
+            known.feed.index = index
+            return known
+        # A new index, new settings, or an application that has replaced `_meta`.
+        request, inherited = Request(enabled=None), self._last_settings.get(name)
+        plans = prepare.plan(self.client, [index], request, inherited)
+        prepare.apply(self.client, plans)
+        if known:
+            known.close()
+        settings = plans[0][1]
+        log.info("Following %s: %s.", index.name, ", ".join(settings.fields))
+        dispatcher = Dispatcher(Feed(self.client, index, settings), self.broker)
+        self._dispatchers[name][index.name] = dispatcher
+        return dispatcher
+
+    def _due(self, subject: str) -> bool:
+        return subject not in self.faults or time.monotonic() >= self.faults[subject][2]
+
+    @contextmanager
+    def _surviving(self, subject: str) -> Iterator[None]:
+        """Back off from one name or index, and let the others go on."""
+        said, pause, _ = self.faults.get(subject, ("", INTERVAL / 2, 0))
+        try:
+            with self.broker.errors():
+                yield
+        except IndexerError as error:
+            if str(error) != said:
+                log.warning("Waiting on %s: %s", subject.strip(), error)
+            # A first document may come at any moment, and should not wait.
+            pause = INTERVAL if isinstance(error, NoTextYet) else min(2 * pause, LONGEST_PAUSE)
+            self.faults[subject] = (str(error), pause, time.monotonic() + pause)
+        else:
+            if self.faults.pop(subject, None):
+                log.info("Following %s again.", subject.strip())

@@ -1,0 +1,98 @@
+"""A worker's settings, its start-up checks and its one task."""
+
+import logging
+import os
+import socket
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from celery import Celery, Task, bootsteps, signals
+from redis import RedisError
+
+from indexer import config, logs
+from indexer.encoders.devices import resolve
+from indexer.errors import IndexerError
+from indexer.extraction.pool import cores
+from indexer.index.client import Unavailable, connect
+from indexer.queueing.broker import TASK, WORKER_SEEN_FOR, Broker, celery_settings
+from indexer.queueing.consumer import consume
+
+log = logging.getLogger("indexer.workers")
+
+app = Celery("indexer")
+app.conf.update(
+    # A process holds only the range it works on, so a live change waits for one batch at most.
+    task_acks_late=True,
+    worker_prefetch_multiplier=1,
+    # A killed child's range goes round again at once. The ledger counts the tries.
+    task_reject_on_worker_lost=True,
+    worker_lost_wait=1,
+    # A task that hangs counts as a crash. The first may have a large model to download.
+    task_time_limit=1800,
+    worker_proc_alive_timeout=60,
+    # Celery would count the machine's cores, not the container's.
+    worker_concurrency=cores(),
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+)
+# Importing must work unconfigured. `check` reports what is wrong when a worker starts.
+app.conf.update(broker_url="memory://")
+with suppress(IndexerError):
+    app.conf.update(celery_settings(config.broker_url()))
+    if resolve(config.device()) == "cuda":
+        # CUDA does not survive a fork. The one process starts its own to feed the GPU.
+        app.conf.update(worker_pool="solo", worker_concurrency=1)
+
+
+@app.task(name=TASK, bind=True)
+def enrich(task: "Task[Any, None]", message: Mapping[str, Any]) -> None:
+    consume(message, str(task.request.id))
+
+
+@signals.setup_logging.connect
+def use_our_logs(loglevel: int, **_: object) -> None:
+    logs.configure(service=True)
+    logging.getLogger("celery").setLevel(loglevel)
+
+
+@signals.celeryd_init.connect
+def check(**_: object) -> None:
+    """Stop on what waiting cannot mend. An outage is only reported."""
+    try:
+        logs.configure(service=True)
+        resolve(config.device())
+        for probe in (lambda: connect().close(), lambda: Broker().checked()):
+            try:
+                probe()
+            except Unavailable as error:
+                log.warning("%s Waiting for it.", error)
+    except IndexerError as error:
+        sys.exit(f"Error: {error}")
+
+
+class Presence(bootsteps.StartStopStep):
+    """Tells watchers how many processes there are to keep busy, and `status` who is there."""
+
+    requires = ("celery.worker.components:Pool",)
+
+    def start(self, worker: Any) -> None:
+        self.broker = Broker()
+        self.identity = f"{socket.gethostname()}/{os.getpid()}", worker.concurrency
+        self.announce()
+        self.timer = worker.timer.call_repeatedly(WORKER_SEEN_FOR / 10, self.announce)
+        log.info("Ready with %d processes on %s.", worker.concurrency, resolve(config.device()))
+
+    def announce(self) -> None:
+        with suppress(RedisError):
+            self.broker.announce(*self.identity)
+
+    def stop(self, worker: Any) -> None:
+        with suppress(AttributeError, RedisError):  # It may never have started.
+            self.timer.cancel()
+            self.broker.withdraw(*self.identity)
+
+
+app.steps["worker"].add(Presence)
