@@ -1,4 +1,129 @@
-import typer
+"""Searching, serving searches and measuring them."""
 
-app = typer.Typer()
-evaluate = typer.Typer()
+import json
+import signal
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+from indexer.cli.options import Changes, DeviceFlag, JobsFlag, extraction_flags
+
+app = Typer()
+evaluate = Typer()
+
+
+@app.command()
+def search(
+    index: Annotated[str, Argument(help="An index or alias.")],
+    query: Annotated[str, Argument(help="Plain words. Leave out to browse.")] = "",
+    facet: Annotated[
+        list[str] | None, Option(help="Keep hits with this keyphrase. May be repeated.")
+    ] = None,
+    match: Annotated[
+        Literal["all", "any"], Option(help="Whether a hit needs every --facet.")
+    ] = "all",
+    like: Annotated[str, Option(help="Find documents like the one with this id.")] = "",
+    size: Annotated[int, Option(min=0, help="Hits a page.")] = 10,
+    page: Annotated[int, Option(min=1)] = 1,
+    order: Annotated[
+        Literal["count", "significance"], Option(help="How facets are chosen.")
+    ] = "count",
+    facet_size: Annotated[int, Option(min=0, max=1000, help="Facets to offer.")] = 10,
+    facet_text: Annotated[str, Option(help="Offer only facets with a word that starts so.")] = "",
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    show_query: Annotated[bool, Option("--show-query", help="Print the query DSL.")] = False,
+) -> None:
+    """Search an index, with boosted index terms and facets."""
+    from indexer.index.client import connect
+    from indexer.search import Request, Searcher
+
+    request = Request(
+        query=query,
+        facets=tuple(facet or ()),
+        match=match,
+        like=like,
+        page=page,
+        size=size,
+        order=order,
+        facet_size=facet_size,
+        facet_text=facet_text,
+    )
+    searcher = Searcher(connect(), index)
+    if show_query:
+        print(json.dumps(searcher.dsl(request), indent=2))
+        return
+    results = searcher.search(request)
+    if results.truncated:
+        print("The query is too long, so only its start was searched for.", file=sys.stderr)
+    if as_json:
+        print(json.dumps(asdict(results)))
+    else:
+        from indexer.search.display import show
+
+        show(results, request)
+
+
+@app.command()
+def serve(
+    indices: Annotated[
+        list[str] | None,
+        Argument(metavar="[INDEX]...", help="[default: every index that has index terms]"),
+    ] = None,
+    host: Annotated[str, Option(help="Whoever can reach this address can search.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+) -> None:
+    """Serve a read-only HTTP API and a search page."""
+    from indexer import web
+    from indexer.index.client import connect
+
+    web.serve(connect(), indices or [], host=host, port=port)
+
+
+@evaluate.command("search")
+@extraction_flags
+def evaluate_search(
+    folder: Annotated[Path, Argument(help="A corpus, queries and judgments in BEIR's layout.")],
+    changes: Changes,
+    runs: Annotated[Path | None, Option(help="A folder to write TREC run files to.")] = None,
+    sweep: Annotated[bool, Option("--sweep", help="Also try a range of boosts.")] = False,
+    save: Annotated[
+        str | None, Option(metavar="INDEX", help="Sweep, and store the best boost in this index.")
+    ] = None,
+    device: DeviceFlag = "auto",
+    jobs: JobsFlag = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Measure how much index terms improve search, against plain BM25."""
+    from indexer.evaluation import retrieval, retrieval_metrics, retrieval_report
+    from indexer.evaluation.retrieval_data import Dataset
+    from indexer.index.client import connect
+    from indexer.index.pool import LocalPool
+
+    dataset, client = Dataset.load(folder), connect()
+    if save:
+        # A boost suits the kind of phrases that it was measured on.
+        changes = retrieval.options_of(client, save) | changes
+    # Unwinding, as Ctrl-C does, deletes the scratch index.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        LocalPool(jobs=jobs, device=device) as pool,
+        retrieval.scratch_index(client, dataset, changes, pool) as searcher,
+    ):
+        found = retrieval.runs(searcher, dataset)
+        swept = retrieval.sweep(searcher, dataset) if sweep or save else {}
+    scores = retrieval_metrics.compare(found, dataset.judgments)
+    if as_json:
+        report = {"queries": len(dataset.queries), "systems": scores, "sweep": swept}
+        print(json.dumps(report, default=asdict))
+    else:
+        print(retrieval_report.scores_table(scores))
+        if swept:
+            print(f"\n{retrieval_report.sweep_table(swept, retrieval.best_boost(swept))}")
+    if runs:
+        retrieval_metrics.write_runs(found, runs)
+    if save:
+        retrieval.save_boost(client, save, boost := retrieval.best_boost(swept))
+        print(f"Searches of {save} now use boost {boost:g}.", file=sys.stderr)

@@ -1,0 +1,102 @@
+"""Search quality, measured on a scratch index by the same code that `indexer search` runs."""
+
+import dataclasses
+import logging
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from statistics import fmean
+from typing import Any
+
+from elasticsearch import Elasticsearch
+
+import mappings
+from indexer.evaluation.retrieval_data import Dataset
+from indexer.evaluation.retrieval_metrics import Run, by_query
+from indexer.extraction.languages import LANGUAGES
+from indexer.extraction.options import Options
+from indexer.index import prepare, settings
+from indexer.index.catalog import describe
+from indexer.index.client import server_errors
+from indexer.index.ingest import ingest
+from indexer.index.pool import LocalPool
+from indexer.index.progress import ProgressFile
+from indexer.index.reindex import reindex
+from indexer.reading.records import refuse
+from indexer.search import Ranking, Request, Searcher
+
+log = logging.getLogger(__name__)
+
+DEPTH = 1000
+BOOSTS = (0.0, 0.1, 0.2, 0.3, 0.5, 1.0, 3.0)
+SYSTEMS = {
+    "baseline": Ranking(boost=0, feedback=0),
+    "boosted": Ranking(feedback=0),
+    "default": Ranking(),
+}
+
+
+@contextmanager
+def scratch_index(
+    client: Elasticsearch,
+    dataset: Dataset,
+    changes: Mapping[str, Any],
+    pool: LocalPool | None = None,
+) -> Iterator[Searcher]:
+    """The corpus with its index terms, in a new index that is deleted afterwards."""
+    name = f"indexer-evaluate-{uuid.uuid4().hex[:12]}"
+    layout = mappings.load("documents")
+    analyzer = LANGUAGES[Options(**changes).language].analyzer
+    layout["settings"]["analysis"]["analyzer"]["default"]["type"] = analyzer
+    with server_errors():
+        try:
+            client.indices.create(index=name, **layout)
+            progress = ProgressFile(describe(client, name)[0].uuid)
+            count = sum(1 for _ in ingest(client, name, dataset.records(), on_error=refuse))
+            log.info("Extracting the keyphrases of %s documents.", f"{count:,}")
+            request = prepare.Request(fields=("title", "text"), options=changes)
+            reindex(client, name, request, pool=pool)
+            progress.path.unlink(missing_ok=True)
+            yield Searcher(client, name)
+        finally:
+            client.indices.delete(index=name, ignore_unavailable=True)
+
+
+def run(searcher: Searcher, dataset: Dataset, ranking: Ranking, *, depth: int = DEPTH) -> Run:
+    # Reading ids from doc values spares the server from unpacking a thousand documents a query.
+    ids_only = {"stored_fields": "_none_", "docvalue_fields": ["id"], "track_total_hits": False}
+    found = {}
+    for id, text in dataset.queries.items():
+        body = searcher.dsl(Request(query=text, size=depth), ranking)
+        hits = searcher.collection.ask(body | ids_only)["hits"]["hits"]
+        found[id] = {hit["fields"]["id"][0]: hit["_score"] for hit in hits}
+    return found
+
+
+def runs(searcher: Searcher, dataset: Dataset) -> dict[str, Run]:
+    log.info("Running %s queries in %d ways.", f"{len(dataset.queries):,}", len(SYSTEMS))
+    return {name: run(searcher, dataset, ranking) for name, ranking in SYSTEMS.items()}
+
+
+def sweep(searcher: Searcher, dataset: Dataset) -> dict[float, float]:
+    """The default ranking's nDCG@10 at each boost."""
+    log.info("Trying %d boosts.", len(BOOSTS))
+    tried = {boost: run(searcher, dataset, Ranking(boost=boost), depth=10) for boost in BOOSTS}
+    return {b: fmean(by_query(each, dataset.judgments, "nDCG@10")) for b, each in tried.items()}
+
+
+def best_boost(swept: Mapping[float, float]) -> float:
+    """Among equals, the nearest to the default."""
+    return max(swept, key=lambda boost: (swept[boost], -abs(boost - Ranking().boost)))
+
+
+def options_of(client: Elasticsearch, index: str) -> dict[str, Any]:
+    return dataclasses.asdict(Searcher(client, index).collection.settings.options)
+
+
+def save_boost(client: Elasticsearch, index: str, boost: float) -> None:
+    # Each index behind an alias keeps the rest of its own settings.
+    for each in describe(client, index):
+        if stored := each.settings:
+            changed = dataclasses.replace(stored, search={**stored.search, "boost": boost})
+            settings.save(client, each.name, changed)

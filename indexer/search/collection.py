@@ -1,0 +1,109 @@
+"""An index or alias as searches see it: its settings, its fields and one way to ask it."""
+
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from elasticsearch import ApiError, Elasticsearch
+
+from indexer.documents import Keyphrase
+from indexer.errors import IndexerError
+from indexer.extraction.keys import phrase_key, synonym_keys
+from indexer.extraction.languages import LANGUAGES, Language
+from indexer.index.catalog import describe
+from indexer.index.client import explain, reason_of, server_errors
+from indexer.index.settings import IndexSettings
+from indexer.index.terms import stored_keyphrases
+from indexer.search.model import BadRequest, Json
+
+
+class NotEnriched(IndexerError):
+    """The index has no index terms to search by."""
+
+
+@dataclass(frozen=True)
+class Collection:
+    client: Elasticsearch
+    name: str
+    settings: IndexSettings
+    nested: tuple[str, ...] = ()
+    """The paths of the objects that are mapped as `nested`."""
+
+    @classmethod
+    def open(cls, client: Elasticsearch, name: str) -> "Collection":
+        """Behind an alias, the newest index that has index terms speaks for all."""
+        for index in reversed(describe(client, name)):
+            if index.settings:
+                nested = (path for path, of in index.fields.items() if of.get("type") == "nested")
+                return cls(client, name, index.settings, tuple(nested))
+        raise NotEnriched(f"{name} has no index terms yet: run `indexer reindex {name}`.")
+
+    @property
+    def language(self) -> Language:
+        return LANGUAGES[self.settings.options.language]
+
+    @cached_property
+    def synonyms(self) -> dict[str, str]:
+        return synonym_keys(self.settings.options)
+
+    @cached_property
+    def field_groups(self) -> dict[str, list[str]]:
+        """The source fields by the innermost nested object that holds them, or by ""."""
+        groups: dict[str, list[str]] = {}
+        for field in self.settings.fields:
+            holders = (path for path in self.nested if field.startswith(f"{path}."))
+            groups.setdefault(max(holders, key=len, default=""), []).append(field)
+        return groups
+
+    @property
+    def phrase_source(self) -> list[str]:
+        """The `_source` filter that `keyphrases` needs."""
+        return [self.field(part) for part in ("phrase", "key", "score")]
+
+    def field(self, part: str) -> str:
+        return f"{self.settings.target}.{part}"
+
+    def key(self, phrase: str) -> str:
+        key = phrase_key(phrase, self.language.code)
+        return self.synonyms.get(key, key)
+
+    def keyphrases(self, hit: Json) -> list[Keyphrase]:
+        return stored_keyphrases(hit.get("_source", {}).get(self.settings.target))
+
+    def ask(self, body: Json) -> Json:
+        return self.ask_many([body])[0]
+
+    def ask_many(self, bodies: Sequence[Json]) -> list[Json]:
+        """Whole answers or an error: counts from some of the shards would be wrong counts."""
+        if not bodies:
+            return []
+        searches = [line for body in bodies for line in (self._header(body), body)]
+        with server_errors():
+            try:
+                answers = self.client.msearch(index=self.name, searches=searches)["responses"]
+            except ApiError as error:
+                raise _refusal(error.status_code, error.body) from error
+        for answer in answers:
+            if "error" in answer:
+                raise _refusal(answer["status"], answer)
+            if failures := answer["_shards"].get("failures"):
+                raise _refusal(503, {"error": failures[0]["reason"]})
+        return list(answers)
+
+    @staticmethod
+    def _header(body: Json) -> Json:
+        # Replicas score and break ties differently, so every page of a query asks the same ones.
+        query = json.dumps(body.get("query")).encode()
+        return {"preference": f"{zlib.crc32(query):x}", "allow_partial_search_results": False}
+
+
+def _refusal(status: int, body: object) -> IndexerError:
+    # OpenSearch counts too many clauses as its own fault, and answers 500.
+    if "maxClauseCount" in str(body):
+        return BadRequest("The query has too many terms for this server: shorten it.")
+    error = body.get("error") if isinstance(body, dict) else None
+    if status == 400 or (isinstance(error, dict) and error["type"] == "illegal_argument_exception"):
+        return BadRequest(f"The search server refused the search: {reason_of(error)}")
+    return explain(status, body)

@@ -1,0 +1,65 @@
+"""A page of hits, with titles and snippets cut by the server so that long texts stay there."""
+
+import re
+from collections.abc import Sequence
+
+from indexer.search.collection import Collection
+from indexer.search.model import BadRequest, Highlight, Hit, Json, Phrase
+from indexer.search.query import words_in
+
+MARK = "\ufdd0"
+"""A noncharacter around each match. Unlike a tag, it is nothing that a page or terminal obeys."""
+SNIPPET_LENGTH = 260
+TITLE_LENGTH = 300
+
+
+def fetch(collection: Collection, body: Json, query: str = "") -> list[Hit]:
+    body = {**body, "_source": collection.phrase_source, "track_total_hits": False}
+    fields, title = collection.settings.fields, collection.settings.title
+    # Servers refuse to highlight a field of over a million characters, and the setting that
+    # lifts this has a different name on each. Such a page goes without snippets.
+    for shown in (fields, [title] if title else []):
+        try:
+            answer = collection.ask({**body, "highlight": _highlight(shown, title, query)})
+            break
+        except BadRequest:
+            continue
+    else:
+        answer = collection.ask(body)
+    return [_hit(collection, hit) for hit in answer["hits"]["hits"]]
+
+
+def _highlight(fields: Sequence[str], title: str | None, query: str) -> Json:
+    whole = {"number_of_fragments": 0, "no_match_size": TITLE_LENGTH}
+    best = {
+        "number_of_fragments": 1,
+        "fragment_size": SNIPPET_LENGTH,
+        "no_match_size": SNIPPET_LENGTH,
+    }
+    return {
+        "fields": {field: whole if field == title else best for field in fields},
+        # Only the user's own words: marks on feedback's words would look like mistakes.
+        "highlight_query": words_in(fields, query) if query else {"match_none": {}},
+        "pre_tags": [MARK],
+        "post_tags": [MARK],
+    }
+
+
+def _hit(collection: Collection, hit: Json) -> Hit:
+    cuts = {field: " … ".join(texts) for field, texts in hit.get("highlight", {}).items()}
+    title = _parts(cuts.pop(collection.settings.title, ""), TITLE_LENGTH)
+    best = max(cuts.values(), key=lambda cut: (cut.count(MARK), len(cut)), default="")
+    snippet = _parts(best, 2 * SNIPPET_LENGTH)
+    return Hit(
+        id=hit["_id"],
+        score=hit["_score"],
+        title="".join(title),
+        snippet="".join(snippet),
+        highlight=Highlight(title, snippet),
+        keyphrases=[Phrase(*each) for each in collection.keyphrases(hit)],
+    )
+
+
+def _parts(cut: str, length: int) -> list[str]:
+    text = re.sub(f"{MARK}([ -]){MARK}", r"\1", " ".join(cut.split()))  # One mark for a phrase.
+    return (text[:length] + "…" * (len(text) > length)).split(MARK)

@@ -1,0 +1,115 @@
+"""What a search takes and gives. The CLI's JSON and the API's are these classes."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from indexer.errors import IndexerError
+
+Json = dict[str, Any]
+Match = Literal["all", "any"]
+Order = Literal["count", "significance"]
+
+RESULT_WINDOW = 10_000
+"""How deep a server pages unless it is told otherwise."""
+MAX_FILTERS = 30
+MAX_TYPED = 100
+"""The most characters that are looked for within keys."""
+
+
+class BadRequest(IndexerError):
+    """The fault is in the request, and not in the server or the index."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking:
+    """The weight of each signal that is added to the text's BM25 score. Zero turns one off."""
+
+    boost: float = 0.3
+    """The query's words among a document's keyphrases."""
+    feedback: float = 0.5
+    """Words from the best hits' keyphrases, all together, relative to the query's own."""
+
+    def __post_init__(self) -> None:
+        for name, weight in vars(self).items():
+            if not (isinstance(weight, int | float) and 0 <= weight <= 100):
+                raise IndexerError(f"{name} is {weight!r}: choose a number from 0 to 100.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    query: str = ""
+    """Plain words, with no syntax. Empty matches every document."""
+    facets: tuple[str, ...] = ()
+    """Keys to filter by, or phrases as a person would type them."""
+    match: Match = "all"
+    like: str = ""
+    """The id of a document that hits must share a keyphrase with."""
+    page: int = 1
+    size: int = 10
+    order: Order = "count"
+    facet_size: int = 20
+    facet_text: str = ""
+    """Offer only facets with a word that starts with this."""
+
+    def __post_init__(self) -> None:
+        if self.page < 1 or self.size < 0 or self.facet_size < 0:
+            raise BadRequest("Pages start at 1, and sizes cannot be negative.")
+        if self.page * self.size > RESULT_WINDOW:
+            raise BadRequest(
+                f"Only the first {RESULT_WINDOW:,} results can be paged through: narrow the search."
+            )
+        if len(self.facets) > MAX_FILTERS:
+            raise BadRequest(f"A search takes at most {MAX_FILTERS} facets: remove some.")
+
+    def pages(self, total: int) -> int:
+        """How many pages of `total` results can be reached."""
+        if not self.size:
+            return 0
+        return min(math.ceil(total / self.size), RESULT_WINDOW // self.size)
+
+
+@dataclass(frozen=True)
+class Facet:
+    key: str
+    label: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Phrase:
+    phrase: str
+    key: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Highlight:
+    """Each text in parts that alternate between plain and matched, starting with plain."""
+
+    title: list[str]
+    snippet: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    id: str
+    score: float
+    title: str
+    snippet: str
+    highlight: Highlight
+    keyphrases: list[Phrase]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    total: int
+    hits: list[Hit]
+    facets: list[Facet]
+    filters: list[Facet]
+    """The request's facets, by their keys."""
+    pages: int
+    like: str | None
+    """The title of the document that the hits are like."""
+    truncated: bool
+    """The query was too long for one request, and only its start was searched for."""

@@ -1,0 +1,72 @@
+"""Running the application: which indices, on which socket, for which host names."""
+
+import ipaddress
+import socket
+import sys
+from collections.abc import Sequence
+
+import uvicorn
+from elasticsearch import Elasticsearch
+
+from indexer.errors import IndexerError
+from indexer.index import settings
+from indexer.index.client import server_errors
+from indexer.search import Searcher
+from indexer.search.collection import NotEnriched
+from indexer.web.app import create_app
+
+MAX_REQUEST = 1_000_000
+"""Bytes in a request's line and headers: enough for a pasted document as the query."""
+
+
+def serve(client: Elasticsearch, indices: Sequence[str], *, host: str, port: int) -> None:
+    private = _is_loopback(host)
+    if not (indices or private):
+        raise IndexerError(f"Others may reach {host}: name the indices to serve there.")
+    for index in indices:
+        try:
+            Searcher(client, index)
+        except NotEnriched as error:
+            print(error, file=sys.stderr)  # It is served as soon as it has some.
+    indices = indices or _enriched(client)
+    shown = f"[{host}]" if ":" in host else host
+    # A web page can point its own domain at loopback, but it cannot forge the Host header.
+    hosts = ["localhost", "127.0.0.1", shown] if private else ["*"]
+    config = uvicorn.Config(
+        create_app(client, indices, hosts=hosts),
+        log_level="warning",
+        http="h11",
+        h11_max_incomplete_event_size=MAX_REQUEST,
+    )
+    with _listening(host, port) as listener:
+        url = f"http://{shown}:{listener.getsockname()[1]}"
+        print(f"Serving {', '.join(indices)} at {url}", file=sys.stderr)
+        uvicorn.Server(config).run([listener])
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _listening(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise IndexerError(
+            f"Cannot listen on {host}:{port} ({error.strerror}): choose another --host or --port."
+        ) from error
+    # Connections inherit this. Without it, each answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@server_errors()
+def _enriched(client: Elasticsearch) -> list[str]:
+    only = f"*.mappings._meta.{settings.META_KEY}.format"
+    if not (names := sorted(client.indices.get_mapping(filter_path=only).body)):
+        raise IndexerError("No index has index terms yet: run `indexer reindex INDEX`.")
+    return names

@@ -1,0 +1,62 @@
+// The search box's suggestions: the ARIA combobox pattern, with focus kept in the box.
+
+import { afterTyping, channel, superseded } from "./api.js";
+import { count, element } from "./views.js";
+
+/** `path()` gives the API route, and `choose(label)` is told of a pick. Returns `close`. */
+export function suggest(input, list, path, choose) {
+  const get = channel();
+  let labels = [];
+  let active = -1;
+
+  function show(facets) {
+    labels = facets.map(({ label }) => label);
+    list.replaceChildren(...facets.map(option));
+    list.hidden = !facets.length;
+    input.setAttribute("aria-expanded", !list.hidden);
+    activate(-1);
+  }
+
+  function option({ label, count: documents }, at) {
+    const number = element("span", { class: "count" }, count(documents));
+    const attributes = { id: `suggestion-${at}`, role: "option" };
+    const made = element("li", attributes, element("span", {}, label), number);
+    made.addEventListener("click", () => choose(label));
+    return made;
+  }
+
+  function activate(at) {
+    active = at;
+    [...list.children].forEach((each, place) => each.setAttribute("aria-selected", place === at));
+    input.setAttribute("aria-activedescendant", list.children[at]?.id ?? "");
+  }
+
+  const cancel = afterTyping(input, async () => {
+    if (!input.value.trim()) return close();
+    try {
+      show(await get(path(), new URLSearchParams({ q: input.value })));
+    } catch (error) {
+      if (!superseded(error)) show([]); // The search itself will say what is wrong.
+    }
+  });
+
+  function close() {
+    cancel();
+    get.abort();
+    show([]);
+  }
+
+  input.addEventListener("keydown", (event) => {
+    if (list.hidden || event.isComposing) return;
+    const stops = labels.length + 1; // The typed text is a stop too.
+    if (event.key === "ArrowDown") activate(((active + 2) % stops) - 1);
+    else if (event.key === "ArrowUp") activate(((active + stops) % stops) - 1);
+    else if (event.key === "Enter" && active >= 0) choose(labels[active]);
+    else if (event.key === "Escape") close();
+    else return;
+    event.preventDefault();
+  });
+  input.addEventListener("blur", close);
+  list.addEventListener("mousedown", (event) => event.preventDefault()); // Or blur would close it.
+  return close;
+}

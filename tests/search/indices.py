@@ -1,0 +1,43 @@
+"""Indices whose keyphrases the test chooses."""
+
+from elasticsearch import helpers
+
+import mappings
+from indexer import Keyphrase
+from indexer.extraction.keys import phrase_key
+from indexer.extraction.options import Options
+from indexer.index import settings
+from indexer.index.terms import terms_mapping, terms_value
+from indexer.search import Searcher
+
+MARKUP = "<img src=x onerror=document.title='run'><b>bold</b>&amp;"
+
+
+def fill(client, index, documents, *, fields=("title", "text"), shards=1, mapped=None, **options):
+    """`documents` maps ids to (source or text, phrases). A phrase may be a whole `Keyphrase`."""
+    options = Options(**options)
+    layout = mappings.load("documents")
+    layout["settings"]["number_of_shards"] = shards
+    layout["mappings"]["properties"] |= {"index_terms": terms_mapping(options.language)}
+    layout["mappings"]["properties"] |= mapped or {}
+    client.indices.create(index=index, **layout)
+    settings.save(client, index, settings.IndexSettings(fields=fields, options=options))
+
+    def action(id, source, phrases):
+        found = [
+            each if isinstance(each, Keyphrase) else Keyphrase(each, key(each), 1.0)
+            for each in phrases
+        ]
+        source = {"text": source} if isinstance(source, str) else source
+        return {"_id": id, "_source": {**source, "index_terms": terms_value(found, hash="")}}
+
+    def key(phrase):
+        return phrase_key(phrase, options.language)
+
+    actions = (action(id, *document) for id, document in documents.items())
+    helpers.bulk(client, actions, index=index, refresh=True)
+    return Searcher(client, index)
+
+
+def ids(results):
+    return [hit.id for hit in results.hits]

@@ -1,0 +1,141 @@
+import random
+
+import pytest
+
+from indexer import IndexerError, Keyphrase
+from indexer.search import BadRequest, Ranking, Request, Searcher
+from tests.search.indices import fill, ids
+
+PLAIN = Ranking(boost=0, feedback=0)
+BOOSTED = Ranking(feedback=0)
+QUERIES = ["neural networks", "energy storage for the power grid", "water"]
+
+
+def ranked(searcher, query, ranking):
+    body = searcher.dsl(Request(query=query, size=200), ranking)
+    return [hit["_id"] for hit in searcher.collection.ask(body)["hits"]["hits"]]
+
+
+def test_a_keyphrase_breaks_a_tie_and_a_whole_strong_one_most(client, index):
+    text = "solar panels and wind turbines"
+    searcher = fill(
+        client,
+        index,
+        {
+            "none": (text, ["wind turbines"]),
+            "words": (text, ["panels solar"]),
+            "weak": (text, [Keyphrase("solar panels", "solar panel", 0.2)]),
+            "strong": (text, [Keyphrase("solar panels", "solar panel", 0.9)]),
+        },
+    )
+    assert ranked(searcher, "cheap Solar-Panels", PLAIN) == ["none", "words", "weak", "strong"]
+    assert ranked(searcher, "cheap Solar-Panels", BOOSTED) == ["strong", "weak", "words", "none"]
+
+
+def test_feedback_lifts_what_the_best_hits_are_about(client, index):
+    best = {f"best{n}": ("jaguar jaguar rainforest", ["rainforest"]) for n in range(12)}
+    rest = {
+        "car": ("jaguar with a petrol engine", ["petrol engine"]),
+        "cat": ("jaguar in a wet rainforest", ["wet rainforest"]),
+        "frog": ("frog in a wet rainforest", ["wet rainforest"]),
+    }
+    searcher = fill(client, index, best | rest)
+    assert ranked(searcher, "jaguar", BOOSTED)[-2:] == ["car", "cat"]
+    assert ranked(searcher, "jaguar", Ranking())[-2:] == ["cat", "car"]
+
+
+@pytest.mark.parametrize("query", QUERIES)
+def test_index_terms_only_reorder(client, articles, query):
+    searcher = Searcher(client, articles)
+    plain = {"multi_match": {"query": query, "fields": ["title", "text"]}}
+    expected = client.search(index=articles, query=plain, size=200)["hits"]["hits"]
+    results = searcher.search(Request(query=query, size=200))
+    assert sorted(ids(results)) == sorted(hit["_id"] for hit in expected)
+    assert results.total == len(expected) > 10
+    assert ids(results) != ranked(searcher, query, PLAIN)
+
+
+@pytest.mark.parametrize("query", [*QUERIES, ""])
+def test_pages_of_any_size_tile_the_ranking(client, articles, query):
+    searcher = Searcher(client, articles)
+    size = random.Random(query).randint(3, 15)
+    whole = searcher.search(Request(query=query, size=200))
+    pages = range(1, Request(size=size).pages(whole.total) + 1)
+    found = [searcher.search(Request(query=query, size=size, page=page)) for page in pages]
+    assert [id for page in found for id in ids(page)] == ids(whole)
+    assert all(page.facets == whole.facets for page in found)
+
+
+def test_more_like_this_ranks_by_shared_keyphrases(client, index):
+    documents = {
+        "self": ({"title": "Tides"}, ["moon", "sea level"]),
+        "one": ("x", ["moon", "rocket"]),
+        "two": ("x", ["moon", "sea levels"]),
+        "none": ("moon sea level", ["rocket"]),
+        "bare": ("x", []),
+    }
+    searcher = fill(client, index, documents)
+    results = searcher.search(Request(like="self"))
+    assert (ids(results), results.like) == (["two", "one"], "Tides")
+    assert ids(searcher.search(Request(like="self", facets=("rocket",)))) == ["one"]
+    assert searcher.search(Request(like="bare")).total == 0
+    with pytest.raises(BadRequest, match="No document has the id 'gone'"):
+        searcher.search(Request(like="gone"))
+
+
+def test_only_the_querys_words_are_marked(client, index):
+    source = {"title": "Heat pumps", "text": "A heat pump warms a house.", "secret": "pump 1234"}
+    searcher = fill(client, index, {"1": (source, ["heat pumps", "house"])})
+    (hit,) = searcher.search(Request(query="heat pumps")).hits
+    assert hit.highlight.title == ["", "Heat pumps", ""]
+    assert hit.highlight.snippet == ["A ", "heat pump", " warms a house."]
+    assert "1234" not in repr(hit)
+    (hit,) = searcher.search(Request()).hits
+    assert (hit.title, hit.snippet) == (source["title"], source["text"])
+
+
+def test_a_text_too_long_to_highlight_is_still_found(client, index):
+    source = {"title": "Whale", "text": "whale " * 200_000}
+    searcher = fill(client, index, {"1": (source, ["whale"])}, shards=2)
+    assert [hit.title for hit in searcher.search(Request(query="whale")).hits] == ["Whale"]
+
+
+def test_nested_dotted_and_unsearchable_fields(client, index):
+    documents = {
+        "nested": ({"comments": [{"text": "dull"}, {"text": "fine otters"}]}, ["otters"]),
+        "dotted": ({"meta": {"summary": ["an otter", None]}}, []),
+        "unsearchable": ({"raw": "otter"}, []),
+    }
+    mapped = {"comments": {"type": "nested"}, "raw": {"type": "text", "index": False}}
+    fields = ("comments.text", "meta.summary", "raw")
+    results = fill(client, index, documents, fields=fields, mapped=mapped).search(
+        Request(query="otter")
+    )
+    assert {hit.id: hit.highlight.snippet[1] for hit in results.hits} == {
+        "nested": "otters",
+        "dotted": "otter",
+    }
+
+
+def test_japanese_keys_are_found_within_a_query(client, index):
+    text = "機械学習と自然言語処理"
+    documents = {"other": (text, ["学習機械"]), "whole": (text, ["機械学習"])}
+    searcher = fill(client, index, documents, language="ja")
+    assert "4:機械学習" in str(searcher.dsl(Request(query="最新の機械学習とは")))
+    assert ids(searcher.search(Request(query="最新の機械学習とは"))) == ["whole", "other"]
+    assert [facet.key for facet in searcher.suggest("学習")] == ["学習機械", "機械学習"]
+
+
+def test_a_long_query_is_cut_to_what_the_server_takes(client, articles):
+    words = [f"word{n}" for n in range(10_000)]
+    searcher = Searcher(client, articles)
+    results = searcher.search(Request(query=" ".join(["beavers", *words])))
+    assert results.truncated
+    assert ids(results) == ["beavers-restore-river-ecosystems"]
+    assert not searcher.search(Request(query=" ".join(words[:200]))).truncated
+
+
+def test_an_index_without_terms_is_refused_with_the_remedy(client, index):
+    client.index(index=index, document={"text": "x"})
+    with pytest.raises(IndexerError, match=f"indexer reindex {index}"):
+        Searcher(client, index)
