@@ -1,12 +1,47 @@
 """`indexer local` and `indexer demo`."""
 
 import sys
+import time
+from contextlib import suppress
+from typing import Annotated
 
 import typer
 
 app = typer.Typer()
 local = typer.Typer(help="A private OpenSearch and Redis on this machine.", no_args_is_help=True)
 app.add_typer(local, name="local")
+
+
+@app.command()
+def demo(
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[FILE]...", help="Your documents.  [default: sample articles]"),
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The page's port, if free.")] = 8000,
+) -> None:
+    """See it all work: local servers, a watcher, a worker, a faceted search and the search page."""
+    from indexer import logs
+    from indexer.cli import reports
+    from indexer.local.demo import ARTICLES, index_for, running_demo
+    from indexer.reading import Problems, read
+
+    logs.configure()
+    problems = Problems()
+    records = read(files or [ARTICLES], on_error=problems)
+    with running_demo(index_for(files or [])) as demo:
+        with reports.progress("Extracting keyphrases") as report:
+            demo.enrich(records, problems, report)
+        demo.show_search()
+        if sys.stdout.isatty():
+            print(f"\nThe search page is at {demo.serve(port)}")
+            print(f"What you add with `indexer ingest {demo.index} FILE` appears there too.")
+            print("Ctrl-C stops everything.")
+            with suppress(KeyboardInterrupt):
+                while True:
+                    demo.check()
+                    time.sleep(1)
+    problems.raise_if_any()
 
 
 @local.command()

@@ -1,10 +1,10 @@
 """`indexer reindex --rebuild`."""
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from indexer.cli.options import Changes
-from indexer.errors import IndexerError
 from indexer.extraction.options import Device
 
 
@@ -19,4 +19,26 @@ def run(
     jobs: int | None = None,
 ) -> None:
     """Rebuild `name`. `definition` is a JSON file with new `settings`, `mappings` or both."""
-    raise IndexerError("--rebuild is not built yet.")
+    from indexer import config
+    from indexer.cli import reports
+    from indexer.index.pool import LocalPool
+    from indexer.index.prepare import Request
+    from indexer.index.rebuild import Blueprint, Rebuild
+
+    blueprint = Blueprint.read(definition) if definition else Blueprint()
+    rebuild = Rebuild(config.server(), name, Request(fields=fields, options=changes), blueprint)
+    print(
+        f"{rebuild.old.name} will be copied to {rebuild.switch.copy}, and kept as {rebuild.kept}.\n"
+        f"At the swap, writes to {name} are refused with 403, usually for under 2 seconds, "
+        "and applications must retry them.",
+        file=sys.stderr,
+    )
+    if name == rebuild.old.name:
+        print(f"{name} becomes an alias. A read in that very instant may fail.", file=sys.stderr)
+    if not yes:
+        reports.confirm(f"Rebuild {name}?")
+    with LocalPool(jobs=jobs, device=device) as pool:
+        result = rebuild.run(pool, reports.progress)
+    print(f"{name} is now {result.new}, with {result.documents:,} documents.")
+    print(f"Writes were paused for {result.pause:.2f} s. The old index is kept as {result.kept}.")
+    reports.show_tally(name, result.tally)

@@ -23,7 +23,7 @@ def credentials() -> dict[str, Any]:
 
 def can_enter(folder: Path) -> bool:
     """Whether the servers' account could reach `folder`, once we have made what is missing."""
-    existing = next(path for path in (folder, *folder.parents) if path.exists())
+    existing = next(path for path in (folder, *folder.parents) if path.exists()).resolve()
     return subprocess.run(["test", "-x", existing], cwd="/", **credentials()).returncode == 0
 
 

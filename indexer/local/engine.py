@@ -1,6 +1,7 @@
 """The search server and the broker, handled as one."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
@@ -24,7 +25,7 @@ class Engine:
     def broker_url(self) -> str:
         return f"{self.broker.url}/0"
 
-    def start(self) -> Self:
+    def start(self, meanwhile: Callable[[], object] = lambda: None) -> Self:
         """Start whichever server is not running. A failure or Ctrl-C ends those again."""
         if os.name != "posix":
             raise IndexerError("The local engine needs Linux or macOS. On Windows, use WSL.")
@@ -32,11 +33,17 @@ class Engine:
         try:
             for server in self.servers:
                 server.launch()
+            meanwhile()
             for server in self.servers:
                 server.wait()
-        except BaseException:
+        except BaseException as error:
             for server in stopped:
                 server.kill()
+            if isinstance(error, OSError):
+                raise IndexerError(
+                    f"The local engine cannot start ({error}): "
+                    "set INDEXER_HOME to a folder of your own with 1 GB free."
+                ) from error
             raise
         return self
 

@@ -13,7 +13,7 @@ FOLDER_NAME = "opensearch-3.5"
 
 def programs() -> Path:
     """The install's prefix, fetched on first use."""
-    parent = home() / "programs"
+    parent = (home() / "programs").resolve()
     if not account.can_enter(parent):
         parent = account.SYSTEM_FOLDER
     account.make_passable(parent)

@@ -70,22 +70,23 @@ def _values(value: Any, path: str | None) -> Iterator[Any]:
 
 
 def _document(record: Record, values: dict[str, list[Any]]) -> Document:
-    def bad(reason: str) -> BadRecord:
-        return BadRecord(record.file, record.line, reason)
-
     if not values:
         present = ", ".join(name[:40] for name in list(record.fields)[:20]) or "none"
-        raise bad(f"No text field was found. Name one with --fields; this record has: {present}.")
+        raise record.bad(
+            f"No text field was found. Name one with --fields; this record has: {present}."
+        )
     texts = {}
     for path, found in values.items():
         if any(isinstance(value, Mapping) for value in found):
-            raise bad(f"{path!r} holds an object. Name the text in it, as in --fields {path}.text.")
+            raise record.bad(
+                f"{path!r} holds an object. Name the text in it, as in --fields {path}.text."
+            )
         texts[path] = "\n\n".join(str(value) for value in found if value is not None).strip()
     is_title = (path for path in texts if names.plain(path).rpartition(".")[2] in names.TITLE)
     title = texts.pop(next(is_title, ""), "")
     text = "\n\n".join(dict.fromkeys(filter(None, texts.values())))
     if (size := len(title) + len(text)) > MAX_CHARACTERS:
-        raise bad(
+        raise record.bad(
             f"The text has {size:,} characters, and the limit is {MAX_CHARACTERS:,}: split it."
         )
     return Document(text, title)

@@ -36,9 +36,17 @@ READERS: dict[Format, Callable[[Source], Iterator[Parsed]]] = {
     "html": pages.read_html,
 }
 SUFFIXES: dict[str, Format] = {
-    **{".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "tsv"},
-    **{".txt": "text", ".md": "markdown", ".markdown": "markdown"},
-    **{".html": "html", ".htm": "html", ".xhtml": "html"},
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".txt": "text",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".html": "html",
+    ".htm": "html",
+    ".xhtml": "html",
 }
 ONE_OBJECT_A_LINE = re.compile(r"\s*\{.*\S *\n+\{(?<!,\n\{)|\s*\{.*\} *\n")
 SPREAD_OUT = re.compile(r"\s*(\[|\{ *\n)")

@@ -23,6 +23,9 @@ class Record(NamedTuple):
     identity: str | None = None
     """What names this record from run to run: its own id, or a digest of its file's full path."""
 
+    def bad(self, reason: str) -> "BadRecord":
+        return BadRecord(self.file, self.line, reason)
+
 
 class BadRecord(IndexerError):
     def __init__(self, file: str, line: int, reason: str) -> None:

@@ -68,7 +68,7 @@ class Source:
 def opened(file: str, encoding: str) -> Iterator[Source]:
     with ExitStack() as stack:
         target = sys.stdin.fileno() if file == STDIN else file
-        raw = stack.enter_context(open(target, "rb", closefd=file != STDIN))  # noqa: PTH123
+        raw = stack.enter_context(open(target, "rb", closefd=file != STDIN))
         binary = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(GZIP_MAGIC) else raw
         codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
         text = stack.enter_context(io.TextIOWrapper(binary, codec, errors="surrogateescape"))

@@ -13,7 +13,7 @@ from indexer.reading.records import MAX_RECORD, Parsed, Unreadable, too_long
 from indexer.reading.source import Source
 
 SEPARATORS = ",;\t|"
-COLUMN_NAME = re.compile(r"(?=.*[^\W\d_]).{1,64}", re.DOTALL)
+COLUMN_NAME = re.compile(r'(?=.*[^\W\d_])[^;\t|"]{1,64}', re.DOTALL)
 MAX_NAME_WORDS = 6
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
@@ -21,7 +21,7 @@ csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
 
 class Header(NamedTuple):
     known: int
-    """How many columns have a usual name. This and `width` rank the candidates."""
+    """How many columns have a usual name."""
     width: int
     separator: str
     last_line: int
@@ -48,7 +48,7 @@ def read_table(source: Source) -> Iterator[Parsed]:
 def find_header(head: str) -> Header | None:
     """The row and the separator that best explain the first lines of a table."""
     found = [header for separator in SEPARATORS for header in _candidates(head, separator)]
-    return max(found, key=lambda header: (header.known, header.width), default=None)
+    return max(found, key=lambda h: (h.known, h.width > 1, -h.last_line, h.width), default=None)
 
 
 def _candidates(head: str, separator: str) -> Iterator[Header]:
@@ -65,7 +65,7 @@ def _candidates(head: str, separator: str) -> Iterator[Header]:
         known = sum(names.plain(cell) in names.KNOWN for cell in filled)
         # Titles and notes above a header fill fewer cells than it does; rows of data do not.
         leads = len(filled) > widest_above
-        named = leads and len(cells) == usual_width and all(map(_is_name, filled))
+        named = leads and len(cells) == usual_width and _are_names(filled)
         if named or known > 1 or (known and (leads or widest_above == 1 == usual_width)):
             yield Header(known, len(filled), separator, line, cells)
             if known > 1:
@@ -77,8 +77,10 @@ def _filled(cells: list[str]) -> list[str]:
     return [cell for cell in cells if cell.strip()]
 
 
-def _is_name(cell: str) -> bool:
-    return bool(COLUMN_NAME.fullmatch(cell)) and len(cell.split()) <= MAX_NAME_WORDS
+def _are_names(cells: list[str]) -> bool:
+    if len(cells) == 1 and "," in cells[0]:
+        return False
+    return all(COLUMN_NAME.fullmatch(c) and len(c.split()) <= MAX_NAME_WORDS for c in cells)
 
 
 def _column_names(cells: list[str]) -> list[str]:
@@ -94,7 +96,7 @@ def _column_names(cells: list[str]) -> list[str]:
 def _fields(columns: list[str], cells: list[str], separator: str) -> dict[str, str] | Unreadable:
     if len(cells) < len(columns) or _filled(cells[len(columns) :]):
         return Unreadable(
-            f"The row has {len(cells)} cells and the header {len(columns)}. Give every column a "
+            f"The header has {len(columns)} columns and this row {len(cells)}. Give each a "
             f"cell, and put quotes around text that holds {separator!r} or a line break."
         )
     return {

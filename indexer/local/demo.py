@@ -1,0 +1,159 @@
+"""The whole product on one machine, for as long as one command runs."""
+
+import hashlib
+import logging
+import os
+import shlex
+import signal
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+from indexer import Extractor
+from indexer.errors import IndexerError
+from indexer.home import home
+from indexer.index.client import connect, printable
+from indexer.index.ingest import ingest
+from indexer.index.prepare import prepare
+from indexer.index.reindex import Report
+from indexer.local.daemon import HOST, free_port
+from indexer.local.engine import Engine
+from indexer.queueing.broker import Broker
+from indexer.queueing.status import status
+from indexer.reading import Record
+from indexer.reading.records import OnError
+from indexer.search import Request, Searcher
+from indexer.search.display import show
+
+log = logging.getLogger(__name__)
+
+ARTICLES = Path(__file__).with_name("articles.jsonl")
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+GRACE_SECONDS = 10
+
+
+def index_for(files: Sequence[str]) -> str:
+    """Each set of files has an index of its own, so that the demo never has to delete one."""
+    paths = b"\0".join(os.fsencode(Path(file).resolve()) for file in files)
+    return f"demo-{hashlib.sha256(paths).hexdigest()[:6]}" if files else "demo"
+
+
+class Demo:
+    """The worker, the watcher and the page, each run by the command that a user would type."""
+
+    def __init__(self, index: str, cleanup: ExitStack) -> None:
+        self.index, self._cleanup = index, cleanup
+        self._services: dict[str, subprocess.Popen[bytes]] = {}
+        self._log = home() / "demo.log"
+        self._log.write_bytes(b"")
+        self.client = connect()
+
+    def start(self, name: str, *command: str) -> None:
+        with self._log.open("ab") as output:
+            self._services[name] = process = subprocess.Popen(
+                [sys.executable, "-P", "-m", *command],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+        self._cleanup.callback(_end, process)
+
+    def check(self) -> None:
+        for name, process in self._services.items():
+            if process.poll() is not None:
+                last = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
+                raise IndexerError(f"The {name} has stopped: {printable(last)} See {self._log}.")
+
+    def enrich(self, records: Iterable[Record], on_error: OnError, report: Report) -> None:
+        """Load the records, and wait until the watcher and the worker have given them terms."""
+        self.start("worker", "celery", "-A", "workers", "worker")
+        if not (
+            loaded := sum(1 for _ in ingest(self.client, self.index, records, on_error=on_error))
+        ):
+            raise IndexerError("The files hold no documents.")
+        log.info("Loaded %s documents into the index %s.", f"{loaded:,}", self.index)
+        prepare(self.client, self.index)
+        self.start("watcher", "indexer", "watch", self.index)
+        broker = Broker()
+        while (now := status(self.client, self.index, broker)).lag_documents:
+            if now.problems:
+                raise IndexerError(now.problems[0])
+            report(now.enriched, now.documents)
+            self.check()
+            time.sleep(0.5)
+        self.client.indices.refresh(index=self.index)
+
+    def show_search(self) -> None:
+        """Search for the commonest keyphrase, and then narrow the results by a facet."""
+        searcher = Searcher(self.client, self.index)
+        topics = searcher.search(Request(size=0)).facets
+        query = topics[0].label if topics else ""
+        offered = self._show(searcher, Request(query=query, size=3, facet_size=8))
+        if narrower := next((label for label in offered if label != query), None):
+            self._show(searcher, Request(query=query, facets=(narrower,), size=3, facet_size=5))
+
+    def serve(self, port: int) -> str:
+        """Start the search page, and return its address once it answers."""
+        port = free_port(port)
+        self.start("search page", "indexer", "serve", self.index, "--port", str(port))
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        while True:
+            self.check()
+            with suppress(OSError), direct.open(f"http://{HOST}:{port}/health", timeout=5):
+                return f"http://{HOST}:{port}"
+            time.sleep(0.2)
+
+    def _show(self, searcher: Searcher, request: Request) -> list[str]:
+        flags = [part for facet in request.facets for part in ("--facet", facet)]
+        command = shlex.join(["indexer", "search", self.index, request.query, *flags])
+        print(f"\n$ {printable(command)}")
+        show(results := searcher.search(request), request)
+        return [facet.label for facet in results.facets]
+
+
+@contextmanager
+def running_demo(index: str) -> Iterator[Demo]:
+    """Ends all that it started. An engine that was running already is left so."""
+    for ending in ENDING_SIGNALS:
+        signal.signal(ending, signal.default_int_handler)
+    engine = Engine()
+    with ExitStack() as cleanup:
+        try:
+            for server in engine.servers:
+                if not server.process():
+                    cleanup.callback(server.stop)
+            log.info("Starting OpenSearch and Redis.")
+            # Here and not in the worker, so that a first download shows its progress.
+            engine.start(meanwhile=lambda: Extractor().load())
+            _use_only(engine)
+            yield Demo(index, cleanup)
+        finally:
+            for ending in ENDING_SIGNALS:
+                signal.signal(ending, signal.SIG_IGN)
+
+
+def _use_only(engine: Engine) -> None:
+    """The shell may name a server that matters. The demo and its processes must not touch it."""
+    for name in [name for name in os.environ if name.startswith("INDEXER_")]:
+        if name != "INDEXER_HOME":
+            del os.environ[name]
+    os.environ.update(INDEXER_URL=engine.url, INDEXER_BROKER_URL=engine.broker_url)
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is not None:
+        return
+    family = [leader := psutil.Process(process.pid), *leader.children(recursive=True)]
+    process.terminate()
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(GRACE_SECONDS)
+    for member in family:
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
+    process.wait()

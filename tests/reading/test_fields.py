@@ -1,0 +1,61 @@
+import pytest
+
+from indexer import Document, IndexerError
+from indexer.documents import MAX_CHARACTERS
+from indexer.reading import BadRecord, Record, documents
+
+PROSE = "Clay hardens slowly in a hot kiln."
+
+
+def document(fields, chosen=None):
+    [(_, found)] = documents([Record("1", fields, "a.jsonl", 4)], chosen)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"Title": "Kilns", "BODY": "Clay"}, Document("Clay", "Kilns")),
+        ({"body": "Glaze", "abstract": "Clay"}, Document("Clay\n\nGlaze")),
+        ({"text": "Clay", "content": "Clay"}, Document("Clay")),
+        ({"title": "Kilns", "text": None}, Document("", "Kilns")),
+        ({"text": ["Clay", None, "Glaze"]}, Document("Clay\n\nGlaze")),
+        ({"text": "", "note": PROSE}, Document("")),
+        ({"title": "Kilns", "texte": PROSE, "kind": "craft"}, Document(PROSE, "Kilns")),
+        (
+            {"title": "Kilns", "keyphrases": PROSE, "authorNames": PROSE, "meta": {"text": PROSE}},
+            Document("", "Kilns"),
+        ),
+    ],
+)
+def test_automatic_choice(fields, expected):
+    assert document(fields) == expected
+
+
+def test_chosen_paths_reach_through_objects_arrays_and_dotted_names():
+    fields = {
+        "text": "no",
+        "a": {"title": "Kilns"},
+        "b": [{"c": "Clay"}, {"c": "Ash"}],
+        "d.e": "Oak",
+    }
+    assert document(fields, ["a.title", "b.c", "d.e"]) == Document("Clay\n\nAsh\n\nOak", "Kilns")
+
+
+def test_a_misspelt_field_is_an_error_even_beside_a_good_one():
+    with pytest.raises(IndexerError, match="No record has the field 'titel'"):
+        document({"title": "Kilns", "text": "Clay"}, ["titel", "text"])
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"id": "1", "keyphrases": [PROSE]}, "No text field.*has: id, keyphrases"),
+        ({"text": {"en": PROSE}}, "'text' holds an object"),
+        ({"title": "a", "text": "b" * MAX_CHARACTERS}, "The text has 5,000,001 characters"),
+    ],
+    ids=["no text", "object", "too long"],
+)
+def test_refusals_name_the_record(fields, message):
+    with pytest.raises(BadRecord, match=f"a.jsonl:4: {message}"):
+        document(fields)
