@@ -110,7 +110,7 @@ def evaluate_search(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         LocalPool(jobs=jobs, device=device) as pool,
-        retrieval.scratch_index(client, dataset, changes, pool) as searcher,
+        retrieval.scratch_index(client, dataset.records(), changes, pool) as searcher,
     ):
         found = retrieval.runs(searcher, dataset)
         swept = retrieval.sweep(searcher, dataset) if sweep or save else {}

@@ -3,7 +3,7 @@
 import dataclasses
 import logging
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from statistics import fmean
 from typing import Any
@@ -22,15 +22,15 @@ from indexer.index.ingest import ingest
 from indexer.index.pool import LocalPool
 from indexer.index.progress import ProgressFile
 from indexer.index.reindex import reindex
-from indexer.reading.records import refuse
+from indexer.reading.records import Record, refuse
 from indexer.search import Ranking, Request, Searcher
 
 log = logging.getLogger(__name__)
 
 DEPTH = 1000
-BOOSTS = (0.0, 0.1, 0.2, 0.3, 0.5, 1.0, 3.0)
+BOOSTS = (0.0, 0.05, 0.1, 0.2, 0.5, 1.0, 3.0)
 SYSTEMS = {
-    "baseline": Ranking(boost=0, feedback=0),
+    "baseline": Ranking(boost=0, topic=0, feedback=0),
     "boosted": Ranking(feedback=0),
     "default": Ranking(),
 }
@@ -39,11 +39,11 @@ SYSTEMS = {
 @contextmanager
 def scratch_index(
     client: Elasticsearch,
-    dataset: Dataset,
+    records: Iterable[Record],
     changes: Mapping[str, Any],
     pool: LocalPool | None = None,
 ) -> Iterator[Searcher]:
-    """The corpus with its index terms, in a new index that is deleted afterwards."""
+    """The records with their index terms, in a new index that is deleted afterwards."""
     name = f"indexer-evaluate-{uuid.uuid4().hex[:12]}"
     layout = mappings.load("documents")
     analyzer = LANGUAGES[Options(**changes).language].analyzer
@@ -52,7 +52,7 @@ def scratch_index(
         try:
             client.indices.create(index=name, **layout)
             progress = ProgressFile(describe(client, name)[0].uuid)
-            count = sum(1 for _ in ingest(client, name, dataset.records(), on_error=refuse))
+            count = sum(1 for _ in ingest(client, name, records, on_error=refuse))
             log.info("Extracting the keyphrases of %s documents.", f"{count:,}")
             request = prepare.Request(fields=("title", "text"), options=changes)
             reindex(client, name, request, pool=pool)

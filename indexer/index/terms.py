@@ -1,7 +1,7 @@
 """The layout of the one object field that holds a document's index terms.
 
 `phrase`, `key` and `score` are parallel lists, best first. `graded` repeats each key behind its
-score's grade, so that a plain `terms` query can weight an exact match. `rank_features` would do
+score's grade, so that a plain `match` query can weight an exact match. `rank_features` would do
 that too, but it breaks queries on `field.*` and keeps old keys through a partial update. Only
 text and keywords are searchable, so no query text is an error on any of these fields.
 """
@@ -56,4 +56,5 @@ def stored_keyphrases(value: object) -> list[Keyphrase]:
 
 
 def graded(key: str, grade: int) -> str:
-    return f"{grade}:{key}"
+    """One token, as queries on this field are split at spaces."""
+    return f"{grade}:{key.replace(' ', '_')}"

@@ -12,11 +12,11 @@ from indexer.documents import Keyphrase
 from indexer.errors import IndexerError
 from indexer.extraction.keys import phrase_key, synonym_keys
 from indexer.extraction.languages import LANGUAGES, Language
-from indexer.index.catalog import describe
+from indexer.index.catalog import Index, describe
 from indexer.index.client import explain, reason_of, server_errors
 from indexer.index.settings import IndexSettings
 from indexer.index.terms import stored_keyphrases
-from indexer.search.model import BadRequest, Json
+from indexer.search.model import RESULT_WINDOW, BadRequest, Json
 
 
 class NotEnriched(IndexerError):
@@ -28,16 +28,14 @@ class Collection:
     client: Elasticsearch
     name: str
     settings: IndexSettings
-    nested: tuple[str, ...] = ()
-    """The paths of the objects that are mapped as `nested`."""
+    index: Index
+    """Behind an alias, the newest index that has index terms speaks for all."""
 
     @classmethod
     def open(cls, client: Elasticsearch, name: str) -> "Collection":
-        """Behind an alias, the newest index that has index terms speaks for all."""
         for index in reversed(describe(client, name)):
             if index.settings:
-                nested = (path for path, of in index.fields.items() if of.get("type") == "nested")
-                return cls(client, name, index.settings, tuple(nested))
+                return cls(client, name, index.settings, index)
         raise NotEnriched(f"{name} has no index terms yet: run `indexer reindex {name}`.")
 
     @property
@@ -51,11 +49,17 @@ class Collection:
     @cached_property
     def field_groups(self) -> dict[str, list[str]]:
         """The source fields by the innermost nested object that holds them, or by ""."""
+        nested = [path for path, of in self.index.fields.items() if of.get("type") == "nested"]
         groups: dict[str, list[str]] = {}
         for field in self.settings.fields:
-            holders = (path for path in self.nested if field.startswith(f"{path}."))
+            holders = (path for path in nested if field.startswith(f"{path}."))
             groups.setdefault(max(holders, key=len, default=""), []).append(field)
         return groups
+
+    @property
+    def rescore_limit(self) -> int:
+        window = self.index.setting("max_result_window", str(RESULT_WINDOW))
+        return int(self.index.setting("max_rescore_window", window))
 
     @property
     def phrase_source(self) -> list[str]:

@@ -1,60 +1,60 @@
-"""The query DSL. Which documents match is decided by the text; index terms only add to scores."""
+"""The pieces of query DSL that searches are made of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from indexer.index.terms import GRADES, graded
 from indexer.search.collection import Collection
 from indexer.search.model import Json, Match, Phrase
-from indexer.search.words import keys_within
 
 TIE_BREAKER = 0.5
 """What a word in a second field adds. This beat one joined field and the other match types."""
-EXACT = 4.0
-"""What a top phrase that stands whole in the query adds, relative to the boost."""
 
 
-def words_in(fields: Sequence[str], text: str) -> Json:
+def words_in(fields: Sequence[str], text: str, weight: float = 1) -> Json:
     # Lenient, because a source field may be one that the application left unsearchable.
     blend = {"type": "cross_fields", "tie_breaker": TIE_BREAKER, "lenient": True}
-    return {"multi_match": {"query": text, "fields": list(fields), **blend}}
+    return {"multi_match": {"query": text, "fields": list(fields), **blend, **_boost(weight)}}
 
 
-def text_match(collection: Collection, text: str) -> Json:
-    """Plain BM25 over the source fields."""
+def text_match(
+    collection: Collection, text: str, weight: float = 1, *, also: Sequence[str] = ()
+) -> Json:
+    """Plain BM25 over the source fields, and `also` over those."""
+    groups = {**collection.field_groups, "": [*collection.field_groups.get("", ()), *also]}
     clauses = [
-        _within(path, words_in(fields, text)) for path, fields in collection.field_groups.items()
+        _within(path, words_in(fields, text, weight)) for path, fields in groups.items() if fields
     ]
     if len(clauses) == 1:
         return clauses[0]
     return {"dis_max": {"queries": clauses, "tie_breaker": TIE_BREAKER}}
 
 
-def _within(path: str, query: Json) -> Json:
-    return {"nested": {"path": path, "score_mode": "max", "query": query}} if path else query
+def phrase_match(
+    collection: Collection, text: str, weight: float = 1, *, in_order: bool = False
+) -> Json:
+    kind = "match_phrase" if in_order else "match"
+    return {kind: {collection.field("phrase"): {"query": text, **_boost(weight)}}}
 
 
-def boosts(collection: Collection, text: str, boost: float) -> list[Json]:
-    """The query's words among the keyphrases, and its runs of words as whole keyphrases."""
-    clauses = [phrase_match(collection, text, boost)]
-    if keys := keys_within(text, collection):
-        for grade in range(GRADES, 0, -1):
-            terms = {collection.field("graded"): [graded(key, grade) for key in keys]}
-            clauses.append({"terms": {**terms, "boost": _short(boost * EXACT * grade / GRADES)}})
-    return clauses
-
-
-def phrase_match(collection: Collection, text: str, weight: float) -> Json:
-    return {"match": {collection.field("phrase"): {"query": text, "boost": _short(weight)}}}
-
-
-def expansion(collection: Collection, weights: Mapping[str, float]) -> list[Json]:
-    return [phrase_match(collection, word, weight) for word, weight in weights.items()]
+def key_matches(collection: Collection, keys: Sequence[str], weight: float) -> list[Json]:
+    """Whole keyphrases, each weighted by its score in the document."""
+    return [
+        {
+            "match": {
+                collection.field("graded"): {
+                    "query": " ".join(graded(key, grade) for key in keys),
+                    **_boost(weight * grade / GRADES),
+                }
+            }
+        }
+        for grade in range(GRADES, 0, -1)
+    ]
 
 
 def sharing(collection: Collection, keyphrases: Sequence[Phrase], *, but: Json) -> Json:
     """Documents with any of these keys. Rare keys and well-ranked ones count most."""
     key = collection.field("key")
-    shared = [{"term": {key: {"value": each.key, "boost": each.score}}} for each in keyphrases]
+    shared = [{"term": {key: {"value": each.key, **_boost(each.score)}}} for each in keyphrases]
     if not shared:
         return {"match_none": {}}
     return {"bool": {"should": shared, "minimum_should_match": 1, "must_not": but}}
@@ -71,5 +71,9 @@ def combined(**clauses: list[Json]) -> Json:
     return {"bool": {occur: queries for occur, queries in clauses.items() if queries}}
 
 
-def _short(weight: float) -> float:
-    return round(weight, 4)
+def _within(path: str, query: Json) -> Json:
+    return {"nested": {"path": path, "score_mode": "max", "query": query}} if path else query
+
+
+def _boost(weight: float) -> Json:
+    return {} if weight == 1 else {"boost": round(weight, 4)}

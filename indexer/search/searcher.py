@@ -5,21 +5,12 @@ from typing import NamedTuple
 from elasticsearch import Elasticsearch
 
 from indexer.index.client import printable
-from indexer.search import facets, feedback, hits, query, words
+from indexer.search import facets, hits, query, words
 from indexer.search.collection import Collection
-from indexer.search.model import (
-    BadRequest,
-    Facet,
-    Hit,
-    Json,
-    Ranking,
-    Request,
-    Results,
-)
+from indexer.search.model import BadRequest, Facet, Hit, Json, Ranking, Request, Results
+from indexer.search.ranking import longest_query, ranked
 
 LIKE_PHRASES = 25
-SPARE_CLAUSES = 100
-"""For filters, and for words that an analyzer splits further than we do."""
 
 
 class Selection(NamedTuple):
@@ -31,6 +22,10 @@ class Selection(NamedTuple):
     keys: list[str]
     must: list[Json]
     filter: list[Json]
+
+    @property
+    def matching(self) -> Json:
+        return query.combined(must=self.must, filter=self.filter)
 
 
 class Searcher:
@@ -67,9 +62,7 @@ class Searcher:
 
     def _select(self, request: Request) -> Selection:
         collection = self.collection
-        fields = len(collection.settings.fields) + 1
-        room = (words.CLAUSES - SPARE_CLAUSES) // fields - feedback.WORDS
-        text = words.shortened(request.query, max(room, 10))
+        text = words.shortened(request.query, longest_query(collection))
         must = [query.text_match(collection, text)] if text else []
         like = None
         if request.like:
@@ -87,26 +80,13 @@ class Searcher:
         return typed if typed in self._labelled([typed]) else self.collection.key(typed)
 
     def _body(self, request: Request, chosen: Selection, ranking: Ranking) -> Json:
-        collection, text = self.collection, chosen.text
-        should = query.boosts(collection, text, ranking.boost) if text and ranking.boost else []
-        ranked = query.combined(must=chosen.must, filter=chosen.filter, should=should)
-        if text and ranking.feedback:
-            best = {"query": ranked, "size": feedback.DOCUMENTS, "track_total_hits": False}
-            answer = collection.ask({**best, "_source": collection.phrase_source})
-            weights = feedback.word_weights(
-                collection,
-                [(hit["_score"], collection.keyphrases(hit)) for hit in answer["hits"]["hits"]],
-                total=ranking.feedback * len(words.content_words(text, collection)),
-            )
-            should = should + query.expansion(collection, weights)
-            ranked = query.combined(must=chosen.must, filter=chosen.filter, should=should)
-        return {"query": ranked, "from": (request.page - 1) * request.size, "size": request.size}
+        body = ranked(self.collection, chosen.matching, chosen.text, ranking)
+        return {**body, "from": (request.page - 1) * request.size, "size": request.size}
 
     def _count(self, request: Request, chosen: Selection) -> tuple[int, list[Facet], list[Facet]]:
-        matching = query.combined(must=chosen.must, filter=chosen.filter)
         # A further key widens an "any" search, so each is counted as if it were the only one.
         widening = bool(chosen.keys) and request.match == "any"
-        scope = query.combined(must=chosen.must) if widening else matching
+        scope = query.combined(must=chosen.must) if widening else chosen.matching
         total, offered = facets.counts(
             self.collection,
             scope,
@@ -117,7 +97,7 @@ class Searcher:
         filters = dict.fromkeys(chosen.keys, total)
         if widening:
             filters = facets.recount(self.collection, scope, chosen.keys)
-            total, _ = facets.counts(self.collection, matching, size=0)
+            total, _ = facets.counts(self.collection, chosen.matching, size=0)
         labels = self._labelled([*offered, *filters])
 
         def labelled(counts: dict[str, int]) -> list[Facet]:

@@ -7,34 +7,44 @@ from collections.abc import Iterator
 from indexer.extraction.keys import finish
 from indexer.search.collection import Collection
 
-# A character of a script without spaces costs the server about one term, as a word does.
 UNSPACED = r"\u3040-\u9fff\uac00-\ud7af"
-WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+LETTER = rf"[^\W_{UNSPACED}]"
+# Scripts without spaces are indexed as overlapping pairs of characters: the group is the second.
+WORD = re.compile(rf"[{UNSPACED}](?=([{UNSPACED}])?)|{LETTER}+(?:[.'’]{LETTER}+)*")
 KEY_PART = re.compile(rf"[{UNSPACED}]|[^ {UNSPACED}]+")
 
-CLAUSES = 1024
-"""The most terms in one query, on OpenSearch and on the smallest Elasticsearch node."""
 MAX_CHARACTERS = 5_000
-LONGEST_KEY = 5
+LONGEST_KEY = 4
 """In words. Without spaces, three characters count for one."""
 
 
-def shortened(query: str, words: int) -> str:
-    """The start of `query`, up to the given number of words."""
-    beyond = next(itertools.islice(WORD.finditer(query), words, None), None)
-    return query[: min(beyond.start() if beyond else len(query), MAX_CHARACTERS)].strip()
+def shortened(text: str, words: int) -> str:
+    """The start of `text`, up to the given number of words."""
+    beyond = next(itertools.islice(WORD.finditer(text), words, None), None)
+    return text[: min(beyond.start() if beyond else len(text), MAX_CHARACTERS)].strip()
 
 
 def content_words(text: str, collection: Collection) -> list[str]:
-    stop_words = collection.language.stop_words
-    return [word for word in WORD.findall(text.lower()) if word not in stop_words]
+    return [text[start:end].lower() for start, end in _content_spans(text, collection)]
 
 
-def keys_within(query: str, collection: Collection) -> list[str]:
+def pairs(text: str, collection: Collection) -> list[str]:
+    """Each two content words that stand side by side."""
+    neighbours = itertools.pairwise(_content_spans(text, collection))
+    return [text[a:d] for (a, b), (c, d) in neighbours if not text[b:c].strip(" -")]
+
+
+def keys_within(text: str, collection: Collection) -> list[str]:
     """The key of each run of words that could be a keyphrase."""
-    parts = KEY_PART.findall(collection.key(query))
+    parts = KEY_PART.findall(collection.key(text))
     keys = (collection.synonyms.get(key, key) for key in _runs(parts, collection))
     return list(dict.fromkeys(keys))
+
+
+def _content_spans(text: str, collection: Collection) -> Iterator[tuple[int, int]]:
+    for word in WORD.finditer(text):
+        if word[0].lower() not in collection.language.stop_words:
+            yield word.start(), max(word.end(), word.end(1))
 
 
 def _runs(parts: list[str], collection: Collection) -> Iterator[str]:

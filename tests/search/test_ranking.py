@@ -6,7 +6,7 @@ from indexer import IndexerError, Keyphrase
 from indexer.search import BadRequest, Ranking, Request, Searcher
 from tests.search.indices import fill, ids
 
-PLAIN = Ranking(boost=0, feedback=0)
+PLAIN = Ranking(boost=0, topic=0, feedback=0)
 BOOSTED = Ranking(feedback=0)
 QUERIES = ["neural networks", "energy storage for the power grid", "water"]
 

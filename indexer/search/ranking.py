@@ -1,0 +1,116 @@
+"""How index terms reorder the best matches of a text query.
+
+They act in a `rescore`, which cannot change what matches and costs the same in any size of index.
+"""
+
+import math
+from collections import Counter, defaultdict
+
+from indexer.search import query, words
+from indexer.search.collection import Collection
+from indexer.search.model import Json, Ranking
+
+WINDOW = 500
+"""The best matches of each shard that are reordered. It is the same for every page."""
+PAIR = 3
+"""What two of the query's words side by side in a keyphrase add, relative to the boost."""
+EXACT = 2
+"""What a whole top keyphrase in the query adds, relative to the boost."""
+TOPIC_SAMPLE = 300
+"""The documents of each shard by which a word is judged."""
+FEEDBACK_DOCUMENTS = 5
+FEEDBACK_WORDS = 30
+SHARPNESS = 8
+"""A hit with 90% of the best score has 0.9 ** 8, or 43%, of its say. A clear winner rules alone."""
+
+CLAUSES = 900
+"""OpenSearch and the smallest Elasticsearch node take 1,024 terms. The rest is for filters."""
+MAX_KEYS = 100
+
+
+def longest_query(collection: Collection) -> int:
+    """In words, each of which is a term in each source field."""
+    return max(CLAUSES // len(collection.settings.fields), 1)
+
+
+def ranked(collection: Collection, matching: Json, text: str, ranking: Ranking) -> Json:
+    """A search body with the hits of `matching`, which holds the text match, best first."""
+    # Half of the terms are for whole keys, and half for words in the source fields and the phrases.
+    room = CLAUSES // 2 // (len(collection.settings.fields) + 3)
+    text = words.shortened(text, room - min(FEEDBACK_WORDS, room // 2))
+    counts = Counter(words.content_words(text, collection))
+    topical = _topicality(collection, list(counts)) if ranking.topic or ranking.feedback else {}
+    signals = []
+    if ranking.topic:
+        for word, share in topical.items():
+            signals.append(query.text_match(collection, word, ranking.topic * counts[word] * share))
+    if ranking.boost and text:
+        signals += _boosts(collection, text, ranking.boost)
+    if ranking.feedback and topical:
+        total = ranking.feedback * sum(counts[word] for word in topical)
+        related = _feedback(collection, _rescored(collection, matching, signals), room // 2)
+        phrase = [collection.field("phrase")]
+        for word, share in related.items():
+            signals.append(query.text_match(collection, word, total * share, also=phrase))
+    return _rescored(collection, matching, signals)
+
+
+def _rescored(collection: Collection, matching: Json, signals: list[Json]) -> Json:
+    if not signals:
+        return {"query": matching}
+    rescore = {"rescore_query": query.combined(should=signals)}
+    window = min(WINDOW, collection.rescore_limit)
+    return {"query": matching, "rescore": {"window_size": window, "query": rescore}}
+
+
+def _boosts(collection: Collection, text: str, boost: float) -> list[Json]:
+    """The query among a document's keyphrases: as words, as pairs of words and as whole phrases."""
+    pairs = words.pairs(text, collection)
+    keys = words.keys_within(text, collection)[:MAX_KEYS]
+    return [
+        query.phrase_match(collection, text, boost),
+        *(query.phrase_match(collection, pair, PAIR * boost, in_order=True) for pair in pairs),
+        *(query.key_matches(collection, keys, EXACT * boost) if keys else ()),
+    ]
+
+
+def _topicality(collection: Collection, asked: list[str]) -> dict[str, float]:
+    """For each word that the index has, from 0 to 1 by how often it is in a keyphrase.
+
+    "Turbulence" mostly is and "interested" never is, though both may be just as rare.
+    """
+    answers = collection.ask_many(
+        [
+            {
+                "query": query.combined(filter=[query.text_match(collection, word)]),
+                "aggs": {"phrases": {"filter": query.phrase_match(collection, word)}},
+                "size": 0,
+                "terminate_after": TOPIC_SAMPLE,
+            }
+            for word in asked
+        ]
+    )
+    return {
+        # Smoothed towards a typical word's share, for words that are too rare to judge.
+        word: math.sqrt((answer["aggregations"]["phrases"]["doc_count"] + 0.3) / (in_text + 1))
+        for word, answer in zip(asked, answers, strict=True)
+        if (in_text := answer["hits"]["total"]["value"])
+    }
+
+
+def _feedback(collection: Collection, body: Json, room: int) -> dict[str, float]:
+    """The words of the best hits' keyphrases, with weights that sum to 1.
+
+    This is a relevance model (Lavrenko and Croft, 2001), estimated from keyphrases alone.
+    """
+    best = {"size": FEEDBACK_DOCUMENTS, "_source": collection.phrase_source}
+    weights: dict[str, float] = defaultdict(float)
+    for hit in collection.ask({**body, **best, "track_total_hits": False})["hits"]["hits"]:
+        for each in collection.keyphrases(hit):
+            found = words.content_words(each.phrase, collection)
+            for word in found:
+                weights[word] += hit["_score"] ** SHARPNESS * each.score / len(found)
+    top = sorted(filter(weights.get, weights), key=lambda word: -weights[word])
+    top = top[: min(FEEDBACK_WORDS, room)]
+    total = sum(weights[word] for word in top)
+    return {word: weights[word] / total for word in top}
