@@ -46,15 +46,13 @@ def ingest(
                 else:
                     yield result
 
-    target = None
     with server_errors(), ThreadPoolExecutor(REQUESTS_IN_FLIGHT) as threads:
+        target = _prepare(client, index)
         for batch in _batches(_entries(records, on_error)):
-            target = target or _prepare(client, index)
             pending.append(threads.submit(_store, client, index, batch, target))
             yield from settle(leaving=REQUESTS_IN_FLIGHT)
         yield from settle(leaving=0)
-        if target:
-            client.indices.refresh(index=index)
+        client.indices.refresh(index=index)
 
 
 def _prepare(client: Elasticsearch, index: str) -> str:

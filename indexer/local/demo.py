@@ -77,7 +77,7 @@ class Demo:
             loaded := sum(1 for _ in ingest(self.client, self.index, records, on_error=on_error))
         ):
             raise IndexerError("The files hold no documents.")
-        log.info("Loaded %s documents into the index %s.", f"{loaded:,}", self.index)
+        log.info("Documents loaded into the index %s: %s.", self.index, f"{loaded:,}")
         prepare(self.client, self.index)
         self.start("watcher", "indexer", "watch", self.index)
         broker = Broker()

@@ -107,7 +107,7 @@ class Mirror:
         pairs = zip(documents, held, strict=True)
         self._remember_deletes("-1")
         try:
-            self._delete([ours for theirs, ours in pairs if ours and ours.version > theirs.version])
+            self._delete([theirs for theirs, ours in pairs if ours and ours.version > theirs.version])
             if self._reindex(documents, shard):
                 raise Unavailable(f"Versions in {self.old.name} are going backwards.")
         finally:
@@ -140,7 +140,8 @@ class Mirror:
         deleted = 0
         for vanished in self._vanished(shard):
             # The rest have been overwritten just now, and the next pass will meet them.
-            latest = stored.read_again(self.client, self.old, vanished, source=False)
+            # Without its source, a document comes without its routing too.
+            latest = stored.read_again(self.client, self.old, vanished, source=True)
             pairs = zip(vanished, latest, strict=True)
             gone = [then for then, now in pairs if not now or now.routing != then.routing]
             self._delete(gone)
