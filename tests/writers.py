@@ -122,8 +122,21 @@ class Writers:
         )
 
     def load(self):
-        chance = random.Random(self.seed)
-        ids = [id for each in self.ids.values() for id in each]
+        self._load([id for each in self.ids.values() for id in each])
+        self.client.indices.refresh(index=self.index)
+
+    def load_more(self, documents):
+        """A bulk load beside the writers, who then write to those documents too."""
+        more = {
+            kind: [f"{kind}-{len(ids) + n}" for n in range(documents // 4)]
+            for kind, ids in self.ids.items()
+        }
+        self._load([id for each in more.values() for id in each])
+        for kind, ids in more.items():
+            self.ids[kind] += ids
+
+    def _load(self, ids):
+        chance = random.Random(f"{self.seed} {ids[:1]}")
         for start in range(0, len(ids), 1000):
             lines = []
             for id in ids[start : start + 1000]:
@@ -131,7 +144,6 @@ class Writers:
                 action = {"_id": id, "routing": routing(id), **self._version(id)}
                 lines += [{"index": action}, simplejson.dumps(self.record[id])]
             assert not self.client.bulk(index=self.index, operations=lines)["errors"]
-        self.client.indices.refresh(index=self.index)
 
     def __enter__(self):
         self._stopping.clear()

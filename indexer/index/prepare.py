@@ -76,7 +76,7 @@ def plan(
     if request.fields:
         _require_fields(plans, request.fields, sample)
     elif not inherited:
-        chosen = tuple(sources.prose_fields(indices, sample))
+        chosen = _title_first(sources.prose_fields(indices, sample))
         if not chosen:
             raise NoTextYet(f"{indices[-1].name} has no text field: name some with --fields.")
         log.info("Reading the text fields %s. --fields chooses others.", ", ".join(chosen))
@@ -108,7 +108,7 @@ def _merged(stored: IndexSettings, request: Request) -> IndexSettings:
         )
     return dataclasses.replace(
         stored,
-        fields=tuple(dict.fromkeys(request.fields or stored.fields)),
+        fields=_title_first(request.fields) if request.fields else stored.fields,
         target=target,
         options=dataclasses.replace(stored.options, **request.options),
         revision=max(stored.revision, REVISION),
@@ -116,6 +116,11 @@ def _merged(stored: IndexSettings, request: Request) -> IndexSettings:
         scan=stored.scan + request.rescan,
         internal_versions=stored.internal_versions or request.internal_versions,
     )
+
+
+def _title_first(fields: Sequence[str]) -> tuple[str, ...]:
+    title = IndexSettings(fields=tuple(fields)).title
+    return tuple(sorted(dict.fromkeys(fields), key=lambda path: path != title))
 
 
 def _require_fields(
@@ -155,6 +160,8 @@ def _new_fields(index: Index, settings: IndexSettings) -> dict[str, Any] | None:
 
 @server_errors()
 def _sample(client: Elasticsearch, index: Index) -> list[dict[str, Any]]:
+    if not index.mapping:
+        return []  # Not even `_seq_no` is mapped before the first document.
     client.indices.refresh(index=index.name)
     size = min(SAMPLE, int(index.setting("max_result_window", str(SAMPLE))))
     hits: dict[str, dict[str, Any]] = {}

@@ -50,7 +50,7 @@ def celery_settings(url: str) -> dict[str, Any]:
             "socket_timeout": TIMEOUT,
             "socket_connect_timeout": TIMEOUT,
         },
-        "task_queues": {name: {"routing_key": name} for name in QUEUES.values()},
+        "task_queues": {name: {"exchange": name, "routing_key": name} for name in QUEUES.values()},
         "task_default_queue": QUEUES["backfill"],
         "task_ignore_result": True,
         "accept_content": ["json"],

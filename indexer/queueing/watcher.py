@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 from elasticsearch import Elasticsearch
 
@@ -20,7 +21,13 @@ from indexer.queueing.dispatcher import Dispatcher, Standing
 log = logging.getLogger(__name__)
 
 INTERVAL = 0.5
-LONGEST_PAUSE = 10.0
+LONGEST_PAUSE = 5.0
+
+
+class Fault(NamedTuple):
+    reason: str = ""
+    pause: float = 0
+    until: float = 0
 
 
 class Watcher:
@@ -35,8 +42,8 @@ class Watcher:
         self.client, self.broker = client, broker
         self.standings: dict[str, Standing] = {}
         """By concrete index."""
-        self.faults: dict[str, tuple[str, float, float]] = {}
-        """For each name or index in trouble: why, the pause after the last try, and its end."""
+        self.faults: dict[str, Fault] = {}
+        """By concrete index, or by quoted name where that could not be resolved."""
         self._dispatchers: dict[str, dict[str, Dispatcher]] = {name: {} for name in names}
         self._last_settings: dict[str, IndexSettings] = {}
         self._unmet: dict[str, Request] = {}
@@ -67,8 +74,8 @@ class Watcher:
         self.standings = standings
 
     def _resolve(self, name: str) -> list[Index]:
-        if self._due(f"{name} "):  # No index has this name.
-            with self._surviving(f"{name} "):
+        if self._due(repr(name)):
+            with self._surviving(repr(name)):
                 indices = describe(self.client, name)
                 if name in self._unmet:
                     prepare.prepare(self.client, name, self._unmet[name])
@@ -100,21 +107,23 @@ class Watcher:
         return dispatcher
 
     def _due(self, subject: str) -> bool:
-        return subject not in self.faults or time.monotonic() >= self.faults[subject][2]
+        return time.monotonic() >= self.faults.get(subject, Fault()).until
 
     @contextmanager
     def _surviving(self, subject: str) -> Iterator[None]:
         """Back off from one name or index, and let the others go on."""
-        said, pause, _ = self.faults.get(subject, ("", INTERVAL / 2, 0))
+        said, pause, _ = self.faults.get(subject, Fault())
         try:
             with self.broker.errors():
                 yield
         except IndexerError as error:
             if str(error) != said:
-                log.warning("Waiting on %s: %s", subject.strip(), error)
+                log.warning("Waiting on %s: %s", subject, error)
             # A first document may come at any moment, and should not wait.
-            pause = INTERVAL if isinstance(error, NoTextYet) else min(2 * pause, LONGEST_PAUSE)
-            self.faults[subject] = (str(error), pause, time.monotonic() + pause)
+            pause = (
+                0 if isinstance(error, NoTextYet) else min(max(2 * pause, INTERVAL), LONGEST_PAUSE)
+            )
+            self.faults[subject] = Fault(str(error), pause, time.monotonic() + pause)
         else:
             if self.faults.pop(subject, None):
-                log.info("Following %s again.", subject.strip())
+                log.info("Following %s again.", subject)

@@ -1,0 +1,106 @@
+"""Break every part in turn while four applications write. The test and the benchmark share this."""
+
+import random
+import time
+from contextlib import suppress
+
+from indexer.config import Server
+from indexer.errors import IndexerError
+from indexer.index.catalog import describe
+from indexer.index.client import connect, server_errors
+from indexer.queueing.ledger import Ledger
+from indexer.queueing.status import status
+from tests.indexing.stack import Stack, children
+from tests.processes import eventually
+from tests.writers import Writers
+
+INDEX = "faults"
+RESUME_WITHIN = 60
+
+
+class Ordeal:
+    def __init__(self, server, redis, logs, *, documents, seed):
+        self.server, self.redis, self.documents = server, redis, documents
+        self.chance = random.Random(seed)
+        self.client = connect(Server(url=server.url))
+        self.stack = Stack(server.url, redis.url, logs)
+        self.writers = Writers(self.client, INDEX, documents=documents // 7, seed=seed, pause=0.03)
+
+    def run(self):
+        """Returns the writers' audit, and the seconds from each fault until work had resumed."""
+        # Losing Redis causes a full scan, which would mend what an earlier fault had left.
+        later = [self.kill_child, self.kill_worker, self.kill_watcher, self.restart_server]
+        faults = [self.empty_redis, self.restart_redis, *self.chance.sample(later, len(later))]
+        self.writers.create_index()
+        self.writers.load()
+        self.ledger = Ledger(self.stack.broker, describe(self.client, INDEX)[0].uuid)
+        resumed = {}
+        with self.stack:
+            self.worker = self.stack.worker("--concurrency", 2)
+            self.watcher = self.stack.watcher(INDEX)
+            with self.writers:
+                self.resumption(time.monotonic())
+                for fault in faults:
+                    # So that the fault finds ranges queued and being worked on.
+                    self.writers.load_more(self.documents // 7 + 4)
+                    eventually(self.claims)
+                    time.sleep(self.chance.random() / 5)
+                    started = time.monotonic()
+                    fault()
+                    resumed[fault.__name__] = self.resumption(started)
+            eventually(self.is_idle, 120 + self.documents / 50)
+        return self.writers.audit(), resumed
+
+    def kill_child(self):
+        self.chance.choice(children(self.worker)).kill()
+
+    def kill_worker(self):
+        self.stack.kill(self.worker)
+        self.worker = self.stack.worker("--concurrency", 2, wait=False)
+
+    def kill_watcher(self):
+        self.stack.kill(self.watcher)
+        self.watcher = self.stack.watcher(INDEX)
+
+    def empty_redis(self):
+        self.stack.broker.redis.flushall()
+
+    def restart_redis(self):
+        self.redis.kill()
+        time.sleep(2)
+        self.redis.start()
+
+    def restart_server(self):
+        self.server.kill()
+        self.server.start()
+
+    def claims(self):
+        return set(self.stack.broker.redis.keys(self.ledger.key("claim", "*")))
+
+    def resumption(self, started):
+        """Wait until the ranges that were under way are finished, and so is one planned since."""
+        under_way = {key.rpartition(":")[2] for key in self.claims()}
+        known = self.pending()
+        fresh = set()
+
+        def resumed():
+            pending = self.pending()
+            fresh.update(pending - known)
+            return fresh - pending and not under_way & pending and self.written() > written
+
+        written = self.written()
+        eventually(resumed, 180)
+        return time.monotonic() - started
+
+    def pending(self):
+        return set(self.stack.broker.redis.hkeys(self.ledger.key("pending")))
+
+    def written(self):
+        settings = describe(self.client, INDEX)[0].settings
+        return self.ledger.read(settings.epoch).progress.tally["written"] if settings else 0
+
+    def is_idle(self):
+        time.sleep(1)
+        with suppress(IndexerError), server_errors():
+            found = status(self.client, INDEX, self.stack.broker)
+            return not found.lag_documents and not any(found.queue.values())

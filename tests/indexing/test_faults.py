@@ -1,0 +1,11 @@
+from tests.indexing.faults import RESUME_WITHIN, Ordeal
+from tests.writers import Audit
+
+
+def test_nothing_is_lost_under_writers_and_crashes(own_server, own_broker, tmp_path):
+    ordeal = Ordeal(own_server, own_broker, tmp_path, documents=4200, seed=1)
+    audit, resumed = ordeal.run()
+    assert audit == Audit()
+    assert min(ordeal.writers.operations.values()) > 50
+    assert len(resumed) == 6
+    assert max(resumed.values()) < RESUME_WITHIN, resumed

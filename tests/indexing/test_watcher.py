@@ -1,0 +1,203 @@
+"""The watcher against the real server and Redis, a step at a time, with this process as worker."""
+
+import base64
+import json
+import time
+
+import pytest
+
+from indexer.index import feed
+from indexer.index.prepare import Request, prepare
+from indexer.index.reindex import reindex
+from indexer.queueing import consumer, dispatcher, watcher
+from indexer.queueing.broker import PREFIX, QUEUES, Broker
+from indexer.queueing.status import status
+from indexer.queueing.watcher import Watcher
+
+REEF = "Coral reefs suffer from ocean warming."
+BEES = "Honey bees carry pollen grains between apple orchards."
+
+
+class Queue:
+    def __init__(self, client, broker):
+        self.client, self.broker = client, broker
+
+    def watch(self, name, **request):
+        return Watcher(self.client, self.broker, [name], Request(enabled=None, **request))
+
+    def length(self, lane):
+        return self.broker.redis.llen(PREFIX + QUEUES[lane])
+
+    def take(self):
+        if found := self.broker.redis.brpop([PREFIX + name for name in QUEUES.values()], 0.01):
+            envelope = json.loads(found[1])
+            return json.loads(base64.b64decode(envelope["body"]))[0][0], envelope["headers"]["id"]
+        return None
+
+    def drain(self, watching):
+        """Work until a step sends nothing. Returns the number of messages."""
+        for taken in range(1000):
+            watching.step()
+            if not (message := self.take()):
+                return taken
+            consumer.consume(*message)
+        raise AssertionError("the work never ends")
+
+
+@pytest.fixture
+def queue(client, own_broker, monkeypatch):
+    broker = Broker(own_broker.url)
+    monkeypatch.setattr(consumer, "_client", lambda: client)
+    monkeypatch.setattr(consumer, "_broker", lambda: broker)
+    monkeypatch.setattr(dispatcher, "GRACE", 0)
+    monkeypatch.setattr(watcher, "INTERVAL", 0)
+    monkeypatch.setitem(feed.BATCH_DOCUMENTS, "static", 10)
+    return Queue(client, broker)
+
+
+def test_backfill_is_capped_and_a_new_document_goes_first(queue, docs):
+    docs.fill(100)
+    watching = queue.watch(docs.index)
+    for _ in range(3):
+        watching.step()
+    assert queue.length("backfill") == dispatcher.RANGES_A_PROCESS
+    docs.put("new", BEES)
+    watching.step()
+    message = queue.take()
+    assert "bees" not in json.dumps(message)
+    consumer.consume(*message)
+    assert docs.keys("new") and docs.enriched() == 1
+    found = status(docs.client, docs.index, queue.broker)
+    assert (found.lag_documents, found.queue) == (100, {"live": 0, "backfill": 3})
+    assert found.lag_seconds > 0
+    # Ten ranges, and none for our own writes.
+    assert queue.drain(watching) == 10
+    assert docs.enriched() == 101 and watching.standings[docs.index].lag == 0
+
+
+def test_a_bulk_load_does_not_flood_the_live_lane(queue, docs):
+    docs.create()
+    watching = queue.watch(docs.index)
+    watching.step()
+    docs.fill(100)
+    watching.step()
+    assert queue.length("live") == dispatcher.LIVE_BATCHES_A_PROCESS
+    queue.drain(watching)
+    assert docs.enriched() == 100
+
+
+def test_of_two_watchers_one_plans_and_the_other_takes_over(queue, docs):
+    docs.put("1", REEF)
+    first, second = queue.watch(docs.index), queue.watch(docs.index)
+    first.step()
+    docs.put("2", REEF)
+    second.step()
+    assert queue.length("live") + queue.length("backfill") == 1
+    assert not second.standings[docs.index].leading
+    [lease] = queue.broker.redis.keys("*:lease")
+    queue.broker.redis.pexpire(lease, 0)
+    queue.drain(second)
+    assert docs.enriched() == 2
+
+
+@pytest.mark.parametrize("lost", ["*backfill", "*pending", "*progress", "*receipts", "*"])
+def test_whatever_redis_loses_is_planned_again(queue, docs, lost):
+    docs.fill(35)
+    watching = queue.watch(docs.index)
+    watching.step()
+    consumer.consume(*queue.take())
+    queue.broker.redis.delete(*queue.broker.redis.keys(PREFIX + lost))
+    queue.drain(watching)
+    assert docs.enriched() == 35
+
+
+def test_a_message_delivered_twice_is_worked_once(queue, docs, intercept):
+    docs.put("1", REEF)
+    watching = queue.watch(docs.index)
+    watching.step()
+    message, id = queue.take()
+    intercept("_mget", lambda _: consumer.consume(message, "a copy, meanwhile"))
+    consumer.consume(message, id)
+    consumer.consume(message, "a copy, afterwards")
+    watching.step()
+    assert watching.standings[docs.index].progress.tally == {"written": 1}
+
+
+def test_a_blocked_index_rests_and_says_why(queue, docs):
+    docs.put("1", REEF)
+    watching = queue.watch(docs.index)
+    docs.client.indices.put_settings(index=docs.index, settings={"index.blocks.write": True})
+    assert queue.drain(watching) == 1
+    assert "blocks.write" in status(docs.client, docs.index, queue.broker).problems[0]
+    docs.client.indices.put_settings(index=docs.index, settings={"index.blocks.write": None})
+    while not docs.keys("1"):
+        time.sleep(0.2)
+        queue.drain(watching)
+    assert not status(docs.client, docs.index, queue.broker).problems
+
+
+def test_a_queued_range_of_older_settings_is_dropped(queue, docs):
+    docs.put("1", BEES)
+    watching = queue.watch(docs.index)
+    watching.step()
+    prepare(docs.client, docs.index, Request(options={"top": 1}))
+    consumer.consume(*queue.take())
+    assert not docs.terms("1")
+    queue.drain(watching)
+    assert len(docs.terms("1")["key"]) == 1
+
+
+def test_a_deleted_index_stays_deleted_and_its_successor_is_followed(queue, docs):
+    docs.fill(5)
+    watching = queue.watch(docs.index, options={"top": 1})
+    watching.step()
+    docs.client.indices.delete(index=docs.index)
+    queue.drain(watching)
+    assert not docs.client.indices.exists(index=docs.index) and watching.faults
+    docs.put("1", BEES)
+    queue.drain(watching)
+    assert len(docs.terms("1")["key"]) == 1 and not watching.faults
+
+
+def test_a_rollover_inherits_the_settings_and_an_unsafe_index_is_left_alone(queue, docs, index):
+    docs.client.indices.create(index=f"{index}-1", aliases={index: {"is_write_index": True}})
+    docs.put("1", REEF)
+    watching = queue.watch(index, options={"top": 1})
+    unsafe = {"_source": {"excludes": ["secret"]}}
+    docs.client.indices.rollover(alias=index, new_index=f"{index}-2", mappings=unsafe)
+    docs.put("2", BEES)
+    docs.client.indices.rollover(alias=index, new_index=f"{index}-3")
+    docs.put("3", BEES)
+    queue.drain(watching)
+    assert [len(docs.terms(n, index=f"{index}-{n}").get("key", [])) for n in "123"] == [1, 0, 1]
+    assert "Refusing" in watching.faults[f"{index}-2"].reason
+
+
+def test_an_empty_index_is_set_up_by_its_first_document(queue, docs):
+    docs.client.indices.create(index=docs.index)
+    watching = queue.watch(docs.index)
+    assert queue.drain(watching) == 0
+    docs.put("1", REEF)
+    queue.drain(watching)
+    assert docs.keys("1")
+
+
+def test_settings_that_the_application_wiped_come_back(queue, docs):
+    docs.put("1", BEES)
+    watching = queue.watch(docs.index, options={"top": 1})
+    queue.drain(watching)
+    docs.client.indices.put_mapping(index=docs.index, meta={"owner": "shop"})
+    docs.put("2", BEES)
+    queue.drain(watching)
+    assert docs.terms("2") == docs.terms("1")
+
+
+def test_a_watcher_does_not_put_removed_terms_back(queue, docs):
+    docs.put("1", REEF)
+    watching = queue.watch(docs.index)
+    queue.drain(watching)
+    reindex(docs.client, docs.index, Request(enabled=False))
+    docs.put("2", BEES)
+    queue.drain(watching)
+    queue.drain(queue.watch(docs.index))
+    assert docs.enriched() == 0

@@ -1,0 +1,99 @@
+"""Real `celery -A workers worker` and `indexer watch` processes."""
+
+import gzip
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+import urllib3
+
+from indexer.errors import IndexerError
+from indexer.local.daemon import free_port
+from indexer.queueing import backfill
+from tests.indexing.stack import WORKER
+from tests.processes import eventually, run_cli
+
+SCIFACT = Path(__file__).parents[3] / "shared/data/search/scifact/corpus.jsonl.gz"
+BEES = "Honey bees carry pollen grains between apple orchards."
+
+
+def corpus():
+    if not SCIFACT.exists():
+        texts = (f"Coral reef number {n} suffers from ocean warming." for n in range(1200))
+        return [{"_id": str(n), "title": "Reefs", "text": text} for n, text in enumerate(texts)]
+    with gzip.open(SCIFACT, "rt") as lines:
+        return list(map(json.loads, lines))
+
+
+def test_documents_from_any_client_get_terms_and_facets(stack, docs, server_url):
+    documents, port = corpus(), free_port()
+    docs.client.indices.create(index=docs.index)
+    stack.worker(env={"INDEXER_LOG_FORMAT": "json"})
+    watcher = stack.watcher(docs.index, "--metrics-port", port)
+    for start in range(0, len(documents), 500):
+        lines = [
+            json.dumps(line) + "\n"
+            for each in documents[start : start + 500]
+            for line in ({"index": {"_id": each["_id"]}}, {k: each[k] for k in ("title", "text")})
+        ]
+        ndjson = {"content-type": "application/x-ndjson"}
+        url = f"{server_url}/{docs.index}/_bulk"
+        answer = urllib3.request("POST", url, body="".join(lines), headers=ndjson, timeout=60)
+        assert not answer.json()["errors"]
+    eventually(lambda: docs.enriched() == len(documents), 300)
+
+    edited = documents[0]["_id"]
+    docs.client.update(index=docs.index, id=edited, doc={"title": "Bees", "text": BEES})
+    eventually(lambda: "honey bee" in docs.keys(edited))
+
+    docs.client.indices.refresh(index=docs.index)
+    facets = {"keys": {"terms": {"field": "index_terms.key"}}}
+    buckets = docs.client.search(index=docs.index, aggs=facets)["aggregations"]["keys"]["buckets"]
+    for bucket in buckets:
+        query = {"term": {"index_terms.key": bucket["key"]}}
+        assert docs.client.count(index=docs.index, query=query)["count"] == bucket["doc_count"]
+
+    def metrics():
+        return urllib3.request("GET", f"http://127.0.0.1:{port}/metrics").data.decode()
+
+    eventually(lambda: f'indexer_lag_seconds{{index="{docs.index}"}} 0.0' in metrics())
+    written = f'index="{docs.index}",outcome="written"}} {len(documents) + 1}.0'
+    eventually(lambda: written in metrics())
+    found = json.loads(run_cli("status", docs.index, "--json", env=stack.env).stdout)
+    assert (found["coverage"], found["workers"], found["lag_documents"]) == (1, 1, 0)
+    logged = [json.loads(line) for line in stack.log.read_text().splitlines() if line[:1] == "{"]
+    assert sum(entry.get("written", 0) for entry in logged) == len(documents) + 1
+    watcher.terminate()
+    assert watcher.wait(30) == 0 and not stack.broker.redis.keys("*:lease")
+
+
+def test_a_queued_backfill_isolates_a_document_that_kills_workers(stack, docs, poisoned):
+    docs.fill(700)
+    docs.put("350", "POISON")
+    stack.worker("--concurrency", 2, env=poisoned)
+    result = run_cli("reindex", docs.index, "--queue", env=stack.env, check=False)
+    assert result.returncode == 1 and "1 failed" in result.stdout
+    assert "killed the process" in docs.terms("350")["failed"] and docs.enriched() == 699
+    assert "nothing to do" in run_cli("reindex", docs.index, "--queue", env=stack.env).stdout
+
+
+def test_the_pool_that_a_gpu_worker_uses_works_too(stack, docs):
+    docs.fill(3)
+    stack.worker("--pool", "solo")
+    assert "3 written" in run_cli("reindex", docs.index, "--queue", env=stack.env).stdout
+
+
+def test_a_queued_backfill_without_workers_says_so(stack, docs, monkeypatch):
+    docs.fill(3)
+    monkeypatch.setattr(backfill, "WAIT_FOR_WORKERS", 0)
+    with pytest.raises(IndexerError, match="celery -A workers worker"):
+        backfill.backfill(docs.client, stack.broker, docs.index)
+
+
+def test_a_worker_that_has_no_broker_says_so(server_url, tmp_path):
+    env = os.environ | {"INDEXER_URL": server_url, "INDEXER_HOME": str(tmp_path)}
+    result = subprocess.run(WORKER, env=env, capture_output=True, text=True, timeout=60)
+    assert result.returncode == 1
+    assert "INDEXER_BROKER_URL" in result.stderr and "Traceback" not in result.stderr

@@ -1,0 +1,196 @@
+"""Each way in which a write of ours could harm the application's, staged on the real server."""
+
+import json
+import time
+
+import pytest
+
+from indexer.index import pool, writer
+from indexer.index.client import MissingIndex, Unavailable
+from indexer.index.prepare import Request
+from indexer.index.receipts import Outdated
+from indexer.index.reindex import reindex
+
+REEF = "Coral reefs suffer from ocean warming."
+BEES = "Honey bees carry pollen grains between apple orchards."
+WHOLE, PARTIAL = {}, {"gc_deletes": "0s"}
+both_ways = pytest.mark.parametrize("settings", [WHOLE, PARTIAL], ids=["whole", "partial"])
+# Before our last look at the document, and between that look and our write.
+both_moments = pytest.mark.parametrize("moment", ["_mget", "_bulk"])
+
+
+def run(docs, **request):
+    return +reindex(docs.client, docs.index, Request(**request))
+
+
+@pytest.fixture
+def counting_pipeline(client, index):
+    script = {"source": "ctx.runs = (ctx.runs ?: 0) + 1"}
+    client.ingest.put_pipeline(id=index, processors=[{"script": script}])
+    yield index
+    client.indices.delete(index=index)
+    client.ingest.delete_pipeline(id=index)
+
+
+def test_an_external_version_is_kept_and_the_next_write_accepted(docs):
+    docs.put("1", REEF, version=41, version_type="external")
+    run(docs)
+    assert docs.get("1")["_version"] == 41
+    assert "coral reef" in docs.keys("1")
+    docs.put("1", BEES, version=42, version_type="external")
+
+
+def test_every_other_field_reads_back_to_the_digit(docs):
+    others = '"price":0.1234567890123456789012345678901,"code":1.10,"big":1E+400,"half":"é\\ud83d"'
+    docs.create(dynamic=False)
+    docs.put("1", f'{{\n "text": "{REEF}",\n {others}}}')
+    assert run(docs) == {"written": 1}
+    assert others.encode() in docs.get("1").raw
+
+
+def test_a_partial_update_that_would_round_a_decimal_is_not_made(docs):
+    docs.create(PARTIAL)
+    docs.put("long", f'{{"text": "{REEF}", "price": 0.1234567890123456789012}}')
+    docs.put("short", f'{{"text": "{REEF}", "price": 0.25}}')
+    assert run(docs) == {"written": 1, "rejected": 1}
+    assert b"0.1234567890123456789012" in docs.get("long").raw
+
+
+@both_ways
+@both_moments
+def test_new_text_is_never_overwritten_or_given_the_old_terms(docs, intercept, settings, moment):
+    docs.create(settings)
+    docs.put("1", REEF)
+    intercept(moment, lambda _: docs.put("1", BEES))
+    assert run(docs) == {"superseded": 1, "written": 1}
+    assert docs.get("1")["_source"]["text"] == BEES
+    assert "honey bee" in docs.keys("1") and "coral" not in docs.keys("1")
+
+
+@both_ways
+@both_moments
+def test_a_change_to_another_field_is_kept_at_no_new_extraction(docs, intercept, settings, moment):
+    docs.create(settings)
+    docs.put("1", REEF)
+    intercept(moment, lambda _: docs.client.update(index=docs.index, id="1", doc={"views": 5}))
+    assert run(docs) == {"written": 1}
+    assert docs.get("1")["_source"]["views"] == 5 and docs.keys("1")
+
+
+@both_ways
+@both_moments
+def test_a_delete_is_not_undone(docs, intercept, settings, moment):
+    docs.create(settings)
+    docs.put("1", REEF)
+    intercept(moment, lambda _: docs.client.delete(index=docs.index, id="1", refresh=True))
+    assert run(docs) == {"superseded": 1}
+    assert not docs.get("1")["found"]
+
+
+def test_a_delete_under_the_same_version_is_not_undone_either(docs, intercept):
+    same = {"version": 7, "version_type": "external_gte"}
+    docs.put("1", REEF, **same)
+    intercept("_bulk", lambda _: docs.client.delete(index=docs.index, id="1", **same))
+    assert run(docs) == {"superseded": 1}
+    assert not docs.get("1")["found"]
+
+
+def test_a_look_that_has_grown_old_is_taken_again(docs, intercept, monkeypatch):
+    docs.put("1", REEF)
+    monkeypatch.setattr(writer, "FRESH_FOR", 1)
+    intercept("_mget", lambda _: time.sleep(1.1))
+    intercept("_mget", lambda _: docs.client.delete(index=docs.index, id="1"))
+    assert run(docs) == {"superseded": 1}
+
+
+def test_a_deleted_index_is_not_created_again(docs, intercept):
+    docs.put("1", REEF)
+    intercept("_mget", lambda _: docs.client.indices.delete(index=docs.index))
+    with pytest.raises(MissingIndex):
+        run(docs)
+    assert not docs.client.indices.exists(index=docs.index)
+
+
+def test_a_recreated_index_gets_nothing_of_the_old_one(docs, intercept):
+    def recreate(_):
+        docs.client.indices.delete(index=docs.index)
+        docs.put("1", BEES)
+
+    docs.put("1", REEF)
+    intercept("_mget", recreate)
+    with pytest.raises(Outdated):
+        run(docs)
+    assert docs.get("1")["_source"] == {"text": BEES}
+
+
+def test_older_settings_never_overwrite_newer_terms(docs, intercept):
+    docs.put("1", BEES)
+    intercept("_mget", lambda _: run(docs, options={"top": 1}) and None)
+    with pytest.raises(Outdated):
+        run(docs)
+    assert len(docs.terms("1")["key"]) == 1
+
+
+@pytest.mark.parametrize("kind", ["default_pipeline", "final_pipeline"])
+def test_a_pipeline_does_not_run_again(docs, counting_pipeline, kind):
+    docs.create({kind: counting_pipeline})
+    docs.put("1", REEF)
+    run(docs)
+    assert docs.get("1")["_source"]["runs"] == 1 and docs.keys("1")
+
+
+def test_a_partial_update_leaves_nothing_of_the_old_terms(docs):
+    docs.create(PARTIAL)
+    docs.put("1", REEF)
+    run(docs)
+    docs.client.update(index=docs.index, id="1", doc={"text": BEES})
+    run(docs)
+    assert "coral" not in json.dumps(docs.terms("1")).lower()
+    run(docs, enabled=False)
+    assert docs.enriched() == 0
+
+
+def test_overload_inside_a_success_and_a_request_too_large_are_tried_again(docs, intercept):
+    docs.fill(2)
+    overload = {"index": {"status": 429, "error": {"type": "any", "reason": "queue is full"}}}
+    intercept("_bulk", lambda _: (200, {"items": [overload] * 2}))
+    intercept("_bulk", lambda _: (429, {"error": {"type": "any", "reason": "too much"}}))
+    intercept("_bulk", lambda _: (413, {}))
+    assert run(docs) == {"written": 2}
+
+
+@pytest.mark.parametrize("block", ["write", "read_only_allow_delete"])  # 403; a full disk's 429.
+def test_a_block_is_waited_out(docs, intercept, monkeypatch, block):
+    def set_block(value):
+        docs.client.indices.put_settings(
+            index=docs.index, settings={f"index.blocks.{block}": value}
+        )
+
+    docs.put("1", REEF)
+    intercept("_bulk", lambda _: set_block(True))
+    monkeypatch.setattr(pool, "PATIENCE", 0)
+    with pytest.raises(Unavailable, match="blocked"):
+        run(docs)
+    monkeypatch.setattr(pool, "PATIENCE", 60)
+    monkeypatch.setattr(pool.log, "warning", lambda *_: set_block(None))
+    assert run(docs) == {"written": 1}
+
+
+def test_a_partial_answer_does_not_pass_for_no_changes(docs, intercept):
+    docs.put("1", REEF)
+    partial = {"timed_out": False, "_shards": {"successful": 0}, "hits": {"hits": []}}
+    intercept("preference=", lambda _: None)  # The count for the progress bar.
+    intercept("preference=", lambda _: (200, partial))
+    assert run(docs) == {"written": 1}
+
+
+def test_documents_that_cannot_be_written_are_left_alone_and_the_rest_done(docs):
+    docs.create(dynamic=False)
+    docs.put("comment", f'{{"text": /* allowed by the server */ "{REEF}"}}')
+    docs.put("no longer fits", {"text": REEF, "year": "unknown"})
+    docs.put("good", REEF)
+    docs.client.indices.put_mapping(index=docs.index, properties={"year": {"type": "long"}})
+    assert run(docs) == {"written": 1, "rejected": 2}
+    docs.put("theirs", {"text": REEF, "index_terms": {"note": "the application's"}})
+    assert run(docs) == {"rejected": 1}
+    assert docs.terms("theirs") == {"note": "the application's"}
