@@ -110,6 +110,7 @@ def _records(
 ) -> Iterator[Record]:
     # A file's name may hold bytes that are not UTF-8, which no id or message can carry.
     shown = "stdin" if file == STDIN else os.fsencode(file).decode(errors="backslashreplace")
+    parsed = None
     for line, parsed in _parsed(file, format, encoding):
         try:
             if isinstance(parsed, Unreadable):
@@ -124,6 +125,8 @@ def _records(
             on_error(BadRecord(shown, line, str(error)))
         else:
             yield record
+    if parsed is None:
+        print(f"{escaped(shown)} holds no records.", file=sys.stderr)
 
 
 def _parsed(file: str, format: Format | None, encoding: str) -> Iterator[Parsed]:
