@@ -36,7 +36,6 @@ app.conf.update(
     worker_concurrency=cores(),
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    worker_cancel_long_running_tasks_on_connection_loss=False,
 )
 # Importing must work unconfigured. `check` reports what is wrong when a worker starts.
 app.conf.update(broker_url="memory://")

@@ -1,5 +1,7 @@
 """`indexer reindex`, `watch` and `status`."""
 
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -129,9 +131,6 @@ def watch(
     ] = "127.0.0.1",
 ) -> None:
     """Follow new and changed documents, and queue them for the workers."""
-    import signal
-    import threading
-
     from indexer import logs
     from indexer.index.client import connect
     from indexer.index.prepare import Request
@@ -144,9 +143,8 @@ def watch(
     watcher = Watcher(connect(), Broker().checked(), indices, request)
     if metrics_port:
         metrics.serve(watcher, metrics_host, metrics_port)
-    stopping = threading.Event()
-    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
-    watcher.run(stopping, interval)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Unwinding hands the leases back.
+    watcher.run(interval)
 
 
 @app.command()

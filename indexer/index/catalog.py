@@ -47,6 +47,7 @@ def describe(client: Elasticsearch, name: str) -> list[Index]:
     """The indices of an index name, alias, data stream or pattern, oldest first."""
     if not name.strip():  # The server would take it for every index.
         raise MissingIndex("The index name is empty.")
+    is_pattern = "*" in name or "_all" in name.split(",")
     indices = [
         Index(
             name=found,
@@ -55,6 +56,8 @@ def describe(client: Elasticsearch, name: str) -> list[Index]:
             data_stream="data_stream" in entry,
         )
         for found, entry in client.indices.get(index=name, flat_settings=True).body.items()
+        # A pattern must not sweep in the indices that the server and its tools keep for themselves.
+        if not (found.startswith(".") and is_pattern and "data_stream" not in entry)
     ]
     if not indices:
         raise MissingIndex(f"No index matches {name!r}: check the name.")

@@ -63,7 +63,9 @@ def enrich(
                 writer.receipt.tally["current"] += 1
             else:
                 stale.append(document)
-        writer.write(edits_for(stale, settings, device, suspects))
+        if stale:
+            writer.require_unblocked()
+            writer.write(edits_for(stale, settings, device, suspects))
     return writer.receipt
 
 

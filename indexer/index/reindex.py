@@ -37,7 +37,8 @@ def reindex(
     Without a pool, the work is done in this process.
     """
     tally: Tally = Counter()
-    for index, settings in prepare(client, name, request):
+    # Newest first: after rollovers, those matter most and the oldest may be read-only.
+    for index, settings in reversed(prepare(client, name, request)):
         file = ProgressFile(index.uuid)
         progress = file.load(settings.epoch)
         feed = Feed(client, index, settings)

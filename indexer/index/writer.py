@@ -53,21 +53,13 @@ def unchanged(
     return index, index.settings
 
 
-def writable(client: Elasticsearch, work: Range) -> tuple[Index, IndexSettings]:
-    index, settings = unchanged(client, work.index, work.uuid, work.epoch)
-    safety.require_safe(index, settings)
-    for block in ("write", "read_only", "read_only_allow_delete"):
-        if index.setting(f"blocks.{block}") == "true":
-            raise Unavailable(f"{index.name} is blocked by index.blocks.{block}: lift the block.")
-    return index, settings
-
-
 class Writer:
     """Writes one range's edits, and notes what came of each in its receipt."""
 
     def __init__(self, client: Elasticsearch, work: Range) -> None:
         self.client = client
-        self.index, self.settings = writable(client, work)
+        self.index, self.settings = unchanged(client, work.index, work.uuid, work.epoch)
+        safety.require_safe(self.index, self.settings)
         self.partial = safety.needs_partial_updates(self.index)
         self.receipt = Receipt(work)
         self._overload: Unavailable | None = None
@@ -84,6 +76,12 @@ class Writer:
             raise self._overload
         # These are written to faster than we can, and each such write is a later change.
         self.receipt.tally["superseded"] += len(edits)
+
+    def require_unblocked(self) -> None:
+        """Spares an extraction whose result could not be written."""
+        for block in ("blocks.write", "blocks.read_only", "blocks.read_only_allow_delete"):
+            if self.index.setting(block) == "true":
+                raise Unavailable(f"{self.index.name} is blocked: lift index.{block}.")
 
     def reject(self, document: Stored, reason: str) -> None:
         log.warning("Left %s/%s as it is: %s", self.index.name, document.id, reason)
@@ -131,9 +129,9 @@ class Writer:
         documents = [action.edit.document for action in actions]
         latest = stored.read_again(self.client, self.index, documents, source=False)
         # After the read: if it saw terms of newer settings, this sees those settings.
-        index, _ = writable(self.client, self.receipt.range)
+        index, _ = unchanged(self.client, self.index.name, self.index.uuid, self.settings.epoch)
         if safety.needs_partial_updates(index) != self.partial:
-            raise Unavailable(f"The mapping or settings of {self.index.name} have just changed.")
+            raise Unavailable(f"The mapping or settings of {index.name} have just changed.")
         ready, again = [], []
         for action, then, now in zip(actions, documents, latest, strict=True):
             if now and (now.seq_no, now.primary_term) == (then.seq_no, then.primary_term):

@@ -37,7 +37,7 @@ def backfill(
 ) -> Tally:
     """Returns when every change made before the call is dealt with. A watcher may run or not."""
     tally: Tally = Counter()
-    for index, settings in prepare(client, name, request):
+    for index, settings in reversed(prepare(client, name, request)):
         dispatcher = Dispatcher(Feed(client, index, settings), broker)
         try:
             _drain(dispatcher, tally, report)

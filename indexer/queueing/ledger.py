@@ -18,7 +18,7 @@ CLAIM_SECONDS = 12
 KEEP_SECONDS = 30 * 86400
 """After which the keys of an index that nobody follows any more expire."""
 ERROR_SECONDS = 90
-LONGEST_REST = 20
+LONGEST_REST = 8
 
 # Take or keep a key that is free or already ours.
 HOLD = """

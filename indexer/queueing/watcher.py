@@ -1,11 +1,10 @@
 """Follow indices for good, through rollovers, new settings, outages and recreation."""
 
 import logging
-import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from elasticsearch import Elasticsearch
 
@@ -53,11 +52,11 @@ class Watcher:
             except NoTextYet:
                 self._unmet[name] = request or Request(enabled=None)
 
-    def run(self, stopping: threading.Event, interval: float = INTERVAL) -> None:
+    def run(self, interval: float = INTERVAL) -> NoReturn:
         try:
-            while not stopping.is_set():
+            while True:
                 self.step()
-                stopping.wait(interval)
+                time.sleep(interval)
         finally:
             with suppress(IndexerError), self.broker.errors():
                 for dispatchers in self._dispatchers.values():

@@ -1,5 +1,6 @@
 """Break every part in turn while four applications write. The test and the benchmark share this."""
 
+import logging
 import random
 import time
 from contextlib import suppress
@@ -17,6 +18,9 @@ from tests.writers import Writers
 INDEX = "faults"
 RESUME_WITHIN = 60
 
+# It would log each of the writers' tries during an outage.
+logging.getLogger("elastic_transport").setLevel(logging.ERROR)
+
 
 class Ordeal:
     def __init__(self, server, redis, logs, *, documents, seed):
@@ -27,7 +31,10 @@ class Ordeal:
         self.writers = Writers(self.client, INDEX, documents=documents // 7, seed=seed, pause=0.03)
 
     def run(self):
-        """Returns the writers' audit, and the seconds from each fault until work had resumed."""
+        """Returns the writers' audit, and the seconds from each fault until work had resumed.
+
+        The clock starts once the search server or Redis is back, since their start is not ours.
+        """
         # Losing Redis causes a full scan, which would mend what an earlier fault had left.
         later = [self.kill_child, self.kill_worker, self.kill_watcher, self.restart_server]
         faults = [self.empty_redis, self.restart_redis, *self.chance.sample(later, len(later))]
@@ -39,15 +46,14 @@ class Ordeal:
             self.worker = self.stack.worker("--concurrency", 2)
             self.watcher = self.stack.watcher(INDEX)
             with self.writers:
-                self.resumption(time.monotonic())
+                self.resumption()
                 for fault in faults:
                     # So that the fault finds ranges queued and being worked on.
                     self.writers.load_more(self.documents // 7 + 4)
                     eventually(self.claims)
                     time.sleep(self.chance.random() / 5)
-                    started = time.monotonic()
                     fault()
-                    resumed[fault.__name__] = self.resumption(started)
+                    resumed[fault.__name__] = self.resumption()
             eventually(self.is_idle, 120 + self.documents / 50)
         return self.writers.audit(), resumed
 
@@ -77,8 +83,9 @@ class Ordeal:
     def claims(self):
         return set(self.stack.broker.redis.keys(self.ledger.key("claim", "*")))
 
-    def resumption(self, started):
+    def resumption(self):
         """Wait until the ranges that were under way are finished, and so is one planned since."""
+        started = time.monotonic()
         under_way = {key.rpartition(":")[2] for key in self.claims()}
         known = self.pending()
         fresh = set()

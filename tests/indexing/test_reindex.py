@@ -199,3 +199,37 @@ def test_a_model_that_does_not_load_never_reaches_the_index(docs, tmp_path):
     with pytest.raises(IndexerError):
         run(docs, options={"encoder": "contextual", "model": str(tmp_path)})
     assert docs.state() == before
+
+
+def test_a_pattern_leaves_dot_indices_alone(client, index):
+    hidden = f".{index}"
+    client.indices.create(index=index)
+    client.indices.create(index=hidden)
+    try:
+        assert [each.name for each in describe(client, f"*{index}")] == [index]
+        assert [each.name for each in describe(client, hidden)] == [hidden]
+    finally:
+        client.indices.delete(index=hidden)
+
+
+def test_a_read_only_index_that_needs_nothing_is_no_error(docs):
+    docs.put("1", REEF)
+    run(docs)
+    docs.client.indices.put_settings(index=docs.index, settings={"index.blocks.write": True})
+    assert run(docs, rescan=True) == {"current": 1}
+
+
+@pytest.mark.parametrize(
+    "settings", [{"translog.durability": "async", "translog.sync_interval": "100ms"}, {}]
+)
+def test_closing_and_opening_loses_no_change(docs, settings):
+    docs.create(settings)
+    docs.put("1", REEF)
+    eventually(lambda: run(docs)["written"])
+    docs.client.indices.close(index=docs.index)
+    with pytest.raises(IndexerError, match="closed"):
+        run(docs)
+    docs.client.indices.open(index=docs.index)
+    docs.put("1", BEES)
+    eventually(lambda: run(docs)["written"])
+    assert "honey bee" in docs.keys("1")
