@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from indexer.extraction.options import Device, EdgePoint, EncoderName, LanguageCode, Method
+from indexer.reading.phrase_lists import read_groups
 
 Changes = dict[str, Any]
 """The fields of `Options` that the command line sets. The rest keep their stored or own values."""
@@ -52,9 +53,20 @@ def extraction_flags(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         given = {flag.name: arguments.pop(flag.name) for flag in added}
-        changes = {name: value for name, value in given.items() if value is not None}
+        changes = {name: stored(name, value) for name, value in given.items() if value is not None}
         command(**arguments, changes=changes)
 
     run.__signature__ = inspect.Signature([*own.values(), *added])  # type: ignore[attr-defined]
     run.__annotations__ = {p.name: p.annotation for p in (*own.values(), *added)}
     return run
+
+
+def stored(name: str, value: Any) -> Any:
+    """A flag's value in a form that means the same to a worker in another folder."""
+    if name == "synonyms":
+        return read_groups(value)
+    if name == "blocked":
+        return [phrase for group in read_groups(value) for phrase in group]
+    if name in ("model", "phrase_vectors") and Path(value).exists():
+        return str(Path(value).resolve())
+    return value

@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from indexer.errors import require_extra
 from indexer.extraction.options import Device, EncoderName
 
 if TYPE_CHECKING:
@@ -32,9 +34,11 @@ def load_encoder(name: EncoderName, model: str, device: Device) -> Encoder:
     chosen = resolve(device)
     log.info("The %s encoder runs on %s", name, chosen)
     if name == "elmo":
-        from indexer.encoders.elmo import load_elmo
+        for module in ("torch", "h5py"):
+            require_extra("elmo", module, "ELMo")
+        from indexer.encoders.elmo import Elmo
 
-        return load_elmo(model, chosen)
+        return Elmo(Path(model).expanduser(), chosen)
     from indexer.encoders.pytorch import TorchRunner
     from indexer.encoders.transformer import OnnxRunner, Transformer
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from indexer import runtime
-from indexer.encoders.hub import derived_folder
+from indexer.encoders.hub import derived_folder, onnx_file
 from indexer.encoders.pytorch import load_model
 from indexer.home import built_once
 
@@ -57,8 +57,8 @@ def float_model(folder: Path, scratch: Path) -> Path:
     )
     if is_plain_bert and (folder / "model.safetensors").exists():
         write_bert(folder, config, scratch)
-    elif published := [p for p in (folder / "onnx/model.onnx", folder / "model.onnx") if p.exists()]:
-        return published[0]
+    elif published := onnx_file(folder):
+        return published
     else:
         trace(folder, scratch)
     return scratch

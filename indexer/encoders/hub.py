@@ -27,10 +27,17 @@ def model_folder(model: str) -> Path:
 
 def derived_folder(folder: Path, kind: str) -> Path:
     """Where to keep something made from a model. Changed files get another folder."""
-    stats = [(folder / name).stat() for name in (*SMALL_FILES, *WEIGHTS) if (folder / name).exists()]
+    stats = [
+        (folder / name).stat() for name in (*SMALL_FILES, *WEIGHTS) if (folder / name).exists()
+    ]
     state = repr([(stat.st_size, int(stat.st_mtime)) for stat in stats])
     fingerprint = hashlib.sha256(state.encode()).hexdigest()[:8]
     return home() / "models" / f"{kind}-{folder.resolve().name}-{fingerprint}"
+
+
+def onnx_file(folder: Path) -> Path | None:
+    paths = (folder / name for name in WEIGHTS if name.endswith(".onnx"))
+    return next((path for path in paths if path.exists()), None)
 
 
 def fetch(model: str, folder: Path) -> None:

@@ -1,14 +1,17 @@
-"""A fixed vector for each word: the sum of its pieces' rows in a table made from a transformer."""
+"""A fixed vector for each word: the sum of its pieces' rows in a transformer's first layer."""
 
 import itertools
+import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from indexer.arrays import Floats, grown, unit
-from indexer.encoders.hub import derived_folder
+from indexer.encoders.hub import derived_folder, onnx_file
 from indexer.encoders.pieces import Splitter
+from indexer.encoders.pytorch import load_model
+from indexer.errors import IndexerError
 from indexer.home import built_once
 
 CAPACITY = 60_000
@@ -18,7 +21,7 @@ CAPACITY = 60_000
 class Static:
     def __init__(self, folder: Path) -> None:
         self.splitter = Splitter(folder)
-        built = built_once(derived_folder(folder, "static-0"), lambda to: write_table(folder, to))
+        built = built_once(derived_folder(folder, "static"), lambda to: write_table(folder, to))
         self.table = np.asarray(np.load(built / "table.npy", mmap_mode="r"))
         self.rows: dict[str, int] = {}
         self.vectors: Floats = np.empty(0, np.float32)
@@ -41,7 +44,27 @@ class Static:
 
 
 def write_table(folder: Path, target: Path) -> None:
-    from safetensors.numpy import load_file
+    table = input_embeddings(folder).astype(np.float32)
+    table -= table.mean(0)  # Or every cosine would be high.
+    np.save(target / "table.npy", table.astype(np.float16))
 
-    table = load_file(folder / "model.safetensors")["embeddings.word_embeddings.weight"]
-    np.save(target / "table.npy", table - table.mean(0))
+
+def input_embeddings(folder: Path) -> Floats:
+    """The model's first layer: the matrix with a row for each piece of its vocabulary."""
+    config = json.loads((folder / "config.json").read_text())
+    tensors: Iterable[Floats]
+    if (folder / "model.safetensors").exists() and "bfloat16" not in config.values():
+        from safetensors.numpy import load_file
+
+        stored = load_file(folder / "model.safetensors")
+        tensors = (stored[name] for name in sorted(stored, key=lambda name: "embed" not in name))
+    elif published := onnx_file(folder):
+        import onnx
+
+        tensors = map(onnx.numpy_helper.to_array, onnx.load(published).graph.initializer)
+    else:
+        tensors = [load_model(folder).get_input_embeddings().weight.detach().numpy()]
+    for tensor in tensors:
+        if tensor.ndim == 2 and len(tensor) == config.get("vocab_size"):
+            return tensor
+    raise IndexerError(f"The model in {folder} has no table of word pieces: choose a text encoder.")

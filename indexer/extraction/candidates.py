@@ -1,6 +1,7 @@
 """The phrases that a method may choose from, and where they occur."""
 
 import functools
+import itertools
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 from indexer.arrays import Bools, Floats, Ints
 from indexer.extraction.keys import finish
 from indexer.extraction.languages import Language
+from indexer.extraction.tagging.tags import among
 from indexer.extraction.text import Text
 
 Span = tuple[int, int]
@@ -21,7 +23,7 @@ LONGEST_RUN = 12
 RUN = re.compile("[NPJWDGMC](?:[NPJWDGMCS]|OT?(?=[NPJ])){0,40}")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Candidates:
     """Keys in order of first occurrence; and for each occurrence, in order, its owner and span."""
 
@@ -33,26 +35,45 @@ class Candidates:
     def __len__(self) -> int:
         return len(self.keys)
 
+    @functools.cached_property
     def counts(self) -> Ints:
         return np.bincount(self.owners, minlength=len(self))
 
+    @functools.cached_property
     def firsts(self) -> Ints:
         """Each candidate's first occurrence."""
         firsts = np.empty(len(self), np.intp)
         firsts[self.owners[::-1]] = np.arange(len(self.owners))[::-1]
         return firsts
 
+    @functools.cached_property
+    def places(self) -> Ints:
+        """Where the words of each candidate's first occurrence are."""
+        return word_places(self.starts[self.firsts], self.ends[self.firsts])
+
+    def first_spans(self) -> list[Span]:
+        starts, ends = self.starts[self.firsts].tolist(), self.ends[self.firsts].tolist()
+        return list(zip(starts, ends, strict=True))
+
     def only(self, kept: Bools) -> "Candidates":
+        if kept.all():
+            return self
         staying = kept[self.owners]
         return Candidates(
-            [key for key, keep in zip(self.keys, kept.tolist(), strict=True) if keep],
+            list(itertools.compress(self.keys, kept.tolist())),
             (kept.cumsum() - 1)[self.owners[staying]],
             self.starts[staying],
             self.ends[staying],
         )
 
     def commonest(self, limit: int) -> "Candidates":
-        return self if len(self) <= limit else self.only(best(self.counts(), limit))
+        return self if len(self) <= limit else self.only(best(self.counts, limit))
+
+
+def word_places(starts: Ints, ends: Ints) -> Ints:
+    """A row of positions for each span. A shorter span repeats its last word."""
+    steps = np.arange((ends - starts).max(initial=1))
+    return np.minimum(starts[:, None] + steps, ends[:, None] - 1)
 
 
 def best(scores: Floats | Ints, limit: int) -> Bools:
@@ -60,6 +81,23 @@ def best(scores: Floats | Ints, limit: int) -> Bools:
     kept = np.zeros(len(scores), np.bool_)
     kept[np.argsort(-scores, kind="stable")[:limit]] = True
     return kept
+
+
+def enclosing_counts(text: Text, candidates: Candidates) -> Ints:
+    """For each candidate, the count of the commonest noun phrase that begins or ends with it."""
+    starts, ends, owners = candidates.starts, candidates.ends, candidates.owners
+    lengths = ends - starts
+    is_solid = among("NPJ")[text.codes[starts]] & among("NPJ")[text.codes[ends - 1]]
+    counts = candidates.counts[owners] * is_solid
+    # Rows run from long to short, so a running maximum reaches all that are longer.
+    longest = lengths.max(initial=0) + 1
+    table = np.zeros((longest, 2, len(text.codes)), np.int32)
+    table[longest - lengths, 0, starts] = table[longest - lengths, 1, ends] = counts
+    table = np.maximum.accumulate(table, out=table)
+    longer = longest - lengths - 1
+    enclosing = np.zeros(len(candidates), np.int32)
+    np.maximum.at(enclosing, owners, np.maximum(table[longer, 0, starts], table[longer, 1, ends]))
+    return enclosing
 
 
 def span_key(text: Text, start: int, end: int) -> str:
@@ -94,17 +132,20 @@ def nested_phrases(text: Text, language: Language) -> list[Span]:
     """Every span that the language's grammar allows, those inside longer ones too."""
     spans: list[Span] = []
     for run in RUN.finditer(text.tags):
-        offset = run.start()
-        spans += [(offset + a, offset + b) for a, b in matches(language.phrase, run[0])]
+        offset, end = run.span()
+        in_run = matches(language.phrase, run[0], text.tags[end : end + 1] == "T")
+        spans += [(offset + a, offset + b) for a, b in in_run]
     return spans
 
 
 @functools.lru_cache(20_000)
-def matches(grammar: str, tags: str) -> Iterable[Span]:
+def matches(grammar: str, tags: str, has_object: bool) -> Iterable[Span]:
+    """A verb form can end a phrase, as in "machine learning", but not if an object follows."""
     pattern = re.compile(grammar)
+    last = len(tags) - (has_object and tags[-1] in "GM")
     return [
         (start, end)
-        for start in range(len(tags))
-        for end in range(start + 1, min(start + LONGEST, len(tags)) + 1)
+        for start in range(last)
+        for end in range(start + 1, min(start + LONGEST, last) + 1)
         if pattern.fullmatch(tags, start, end)
     ]

@@ -26,7 +26,7 @@ TAG = re.compile(
 INLINE_TAG = re.compile(r"abbr|b|cite|code|em|font|i|kbd|mark|q|small|strong|sub|u|wbr", re.I)
 # Links and spans run on inside a sentence, but two in a row are items of a menu.
 ADJACENT_LINKS = re.compile(r"(</(?:a|span)>)\s*+(?=<(?:a|span)\b)", re.IGNORECASE)
-ENTITY = re.compile(r"&(?:amp;)*+#?\w{1,32};")
+ENTITY = re.compile(r"&(?:amp;)?#?\w{1,32};")
 
 FENCED_CODE = re.compile(r"^ *+(```|~~~)[^`\n]*+\n.*?(?:^ *+\1|\Z)", re.DOTALL | re.MULTILINE)
 IMAGE = re.compile(r"!\[[^\[\]]*+\]\((?:[^()]|\([^()]*+\))*+\)")

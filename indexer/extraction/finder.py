@@ -4,6 +4,7 @@ import bisect
 
 import numpy as np
 
+from indexer.arrays import Bools
 from indexer.extraction.acronyms import definitions
 from indexer.extraction.candidates import (
     Candidates,
@@ -16,15 +17,12 @@ from indexer.extraction.chunks import chunks_and_entities
 from indexer.extraction.keys import phrase_key, synonym_keys
 from indexer.extraction.languages import LANGUAGES
 from indexer.extraction.options import Options
+from indexer.extraction.tagging.tags import among
 from indexer.extraction.text import Text
 
 MOST_NODES = 400
 """A paper's graph keeps the commonest candidates, so that cost is linear in the text."""
 MOST_VECTORS = 5000
-
-MODIFIER = np.isin(np.arange(128), list(b"NPJS"))
-NOUN = np.isin(np.arange(128), list(b"NP"))
-CONTENT = np.isin(np.arange(128), list(b"NPJDGM"))
 
 
 class Finder:
@@ -55,14 +53,21 @@ class Finder:
             if spans[place : place + 1] != [span]:
                 spans.insert(place, span)
         candidates = self.allowed(grouped(text, spans, aliases | self.synonyms))
-        starts, ends, owners = candidates.starts, candidates.ends, candidates.owners
-
-        tags = np.append(text.codes(), ord("."))
-        telling = np.append(0, np.cumsum(CONTENT[tags[:-1]] & ~text.traits["generic"]))
-        is_telling = np.bincount(owners, telling[ends] > telling[starts], len(candidates)) > 0
-        return candidates.only(is_telling)
+        return candidates.only(names_a_subject(text, candidates))
 
     def allowed(self, candidates: Candidates) -> Candidates:
         if not self.blocked:
             return candidates
         return candidates.only(np.array([key not in self.blocked for key in candidates.keys], bool))
+
+
+def names_a_subject(text: Text, candidates: Candidates) -> Bools:
+    """False for "results" and "proposed method", and for a verb form that occurs once alone."""
+    places, recurs = candidates.places, candidates.counts > 1
+    tags = text.codes[places]
+    is_single = places[:, 0] == places[:, -1]
+    is_telling = (among("NPJDGM")[tags] & ~text.traits["generic"][places]).any(1)
+    is_compound = recurs & ~is_single & (tags == ord("N")).all(1)  # "time series"
+    is_verb = is_single & ~recurs & among("GM")[tags[:, 0]] & (len(candidates) > 1)
+    named: Bools = (is_telling | is_compound) & ~is_verb
+    return named

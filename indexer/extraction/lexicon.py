@@ -65,7 +65,7 @@ class Lexicon:
         )
 
     def fixed_tag(self, word: str, lower: str, is_acronym: bool) -> str:
-        """The tag that a word has in any context. "?" leaves it open, and "!" bars content tags."""
+        """The tag that a word has in any context, or a mark that `text.overruling` explains."""
         if lower == "'s" or word == "'":
             return "!"
         if not word[-1].isalnum() and not any(map(str.isalnum, word)):
@@ -84,4 +84,6 @@ class Lexicon:
             return "C"
         if len(word) == 1 and word.islower():
             return "R"
-        return "-" if "-" in word else "?"
+        if "-" in word:
+            return "-"
+        return "?" if word.isalpha() else "#"

@@ -42,6 +42,8 @@ class Options:
         require_choice("edge point", self.edge_point, EdgePoint)
         if not 1 <= self.top <= MAX_TOP:
             raise IndexerError(f"top is {self.top}: choose a number from 1 to {MAX_TOP}.")
+        if self.encoder == "elmo" and not self.model:
+            raise IndexerError("ELMo needs a model: the folder of options.json and weights.hdf5.")
         if any(isinstance(group, str) for group in (self.blocked, *self.synonyms)):
             raise IndexerError("blocked is a list of phrases, and synonyms a list of such lists.")
         # Lists from JSON or from a caller become tuples, which keeps options hashable.

@@ -13,6 +13,7 @@ from indexer.errors import IndexerError, require_extra
 from indexer.extraction.candidates import span_key
 from indexer.extraction.chunks import chunks_and_entities
 from indexer.extraction.languages import Language
+from indexer.extraction.pool import cores
 from indexer.extraction.text import Reader, Text
 
 BUCKETS = 200_000
@@ -25,7 +26,6 @@ def train(
     *,
     dimensions: int,
     epochs: int,
-    threads: int,
 ) -> int:
     """Save vectors in fastText's own format, and return how many words and phrases they cover."""
     require_extra("key2vec", "gensim", "Training phrase vectors")
@@ -38,7 +38,7 @@ def train(
             for document in documents:
                 print(*tokens(reader.read(document), language), file=lines)
         model = FastText(
-            vector_size=dimensions, sg=1, window=5, min_count=2, bucket=BUCKETS, workers=threads
+            vector_size=dimensions, sg=1, window=5, min_count=2, bucket=BUCKETS, workers=cores()
         )
         model.build_vocab(corpus_file=str(corpus))
         if not len(model.wv):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from indexer.arrays import Floats
 from indexer.documents import Document, Keyphrase
 from indexer.encoders import Encoder, load_encoder
 from indexer.extraction import selection, sif
@@ -59,6 +60,15 @@ class Pipeline:
         chosen = None if self.options.encoder == "elmo" else self.options.model
         return load_encoder("static", chosen or self.language.model, "cpu")
 
+    @functools.cached_property
+    def centre(self) -> Floats | float:
+        """What a contextual encoder's vectors all share. Left in, it makes every cosine high."""
+        if not self.encoder or self.options.encoder == "static" or self.options.method == "default":
+            return 0.0
+        (vectors,) = self.encoder.encode([sorted(self.language.generic_words)])
+        centre: Floats = vectors.mean(0)
+        return centre
+
     def extract(self, documents: Sequence[Document]) -> list[list[Keyphrase]]:
         return self.finish(self.analyse(documents))
 
@@ -67,20 +77,21 @@ class Pipeline:
         return [Analysis(text, self.finder.find(text)) for text in texts]
 
     def finish(self, analyses: Sequence[Analysis]) -> list[list[Keyphrase]]:
-        return [
-            selection.keyphrases(text, ranking, self.choose(text, ranking)) if candidates else []
-            for (text, candidates), ranking in zip(analyses, self.rank(analyses), strict=True)
-        ]
+        ranked = ((subject.text, self.rank(subject)) for subject in self.subjects(analyses))
+        return [selection.keyphrases(*pair, self.choose(*pair)) for pair in ranked]
 
-    def rank(self, analyses: Sequence[Analysis]) -> Iterator[Ranking]:
-        # One stream for all the documents, so that a GPU can batch across them.
+    def rank(self, subject: Subject) -> Ranking:
+        if not subject.candidates:
+            return Ranking(subject.candidates, np.empty(0))
+        return METHODS[self.options.method](subject)
+
+    def subjects(self, analyses: Sequence[Analysis]) -> Iterator[Subject]:
+        """Each must be used before the next: they share one stream, so that a GPU can batch."""
         read = [self.passages(text) if candidates else [] for text, candidates in analyses]
         stream = self.encoder.encode(itertools.chain(*read)) if self.encoder else iter(())
-        method = METHODS[self.options.method]
         for (text, candidates), passages in zip(analyses, read, strict=True):
-            encoded = itertools.islice(stream, len(passages))
-            subject = Subject(text, candidates, encoded, self.static, self.language, self.options)
-            yield method(subject) if candidates else Ranking(candidates, np.empty(0))
+            encoded = (vectors - self.centre for vectors in itertools.islice(stream, len(passages)))
+            yield Subject(text, candidates, encoded, self.static, self.language, self.options)
 
     def passages(self, text: Text) -> list[list[str]]:
         if self.encoder is None:

@@ -1,7 +1,10 @@
 """What a method is given, and what it returns."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
 
 from indexer.arrays import Floats
 from indexer.encoders import Encoder
@@ -9,6 +12,9 @@ from indexer.extraction.candidates import Candidates
 from indexer.extraction.languages import Language
 from indexer.extraction.options import Options
 from indexer.extraction.text import Text
+
+Signals = dict[str, NDArray[Any]]
+"""Named arrays with a number for each candidate."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,5 +36,5 @@ class Ranking:
     scores: Floats
     graph: Floats | None = None
     """The weight of the edge from each candidate to each other."""
-    signals: Mapping[str, Floats] = field(default_factory=dict)
+    signals: Signals = field(default_factory=dict)
     """What the scores were made from, by name, for `indexer explain`."""

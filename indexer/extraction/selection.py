@@ -1,5 +1,6 @@
 """From scores to the phrases that users see."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -7,12 +8,13 @@ import numpy as np
 
 from indexer.documents import Keyphrase
 from indexer.extraction.acronyms import initials
-from indexer.extraction.candidates import Candidates, span_key
+from indexer.extraction.candidates import span_key
 from indexer.extraction.ranking import Ranking
 from indexer.extraction.text import Text
 
 LOWEST_SCORE = 1e-4
 OCCURRENCES_READ = 12
+PADDING = re.compile(".*OT?|[WG]+")
 
 
 def best_first(ranking: Ranking) -> list[int]:
@@ -21,20 +23,35 @@ def best_first(ranking: Ranking) -> list[int]:
 
 
 def distinct(text: Text, ranking: Ranking) -> Iterator[int]:
-    """Best first, without the fragments and acronyms of better phrases."""
+    """Best first, without those that only repeat a better phrase: its fragments, its acronym, and
+    the phrase again behind "new", "using" or "list of"."""
     candidates = ranking.candidates
+    spans = candidates.first_spans()
     taken = ""
-    short_forms: set[str] = set()
+    acronyms: set[str] = set()
+    spelled_out: set[str] = set()
     for number in best_first(ranking):
-        key = candidates.keys[number]
-        short_form = "".join(initials(key)) if " " in key else key
-        if f" {key} " in taken or (short_form in short_forms and False):
+        key, (start, end) = candidates.keys[number], spans[number]
+        if f" {key} " in taken:
             continue
-        taken += f" {key} |"
+        padding = PADDING.match(text.tags, start, end)
+        if padding and f"| {span_key(text, padding.end(), end)} |" in taken:
+            continue
+        if key.count(" ") >= 2:  # Two initials would match by chance.
+            if (letters := "".join(initials(key))) in acronyms:
+                continue
+            spelled_out.add(letters)
+        elif text.traits["acronym"][start]:
+            if key in spelled_out:
+                continue
+            acronyms.add(key)
+        taken += f"| {key} |"
         yield number
 
 
 def keyphrases(text: Text, ranking: Ranking, chosen: list[int]) -> list[Keyphrase]:
+    if not chosen:
+        return []
     candidates = ranking.candidates
     scores = ranking.scores[chosen] / max(ranking.scores[chosen[0]], 1e-30)
     scores[0] = 1

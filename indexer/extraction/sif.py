@@ -6,11 +6,11 @@ import numpy as np
 
 from indexer.arrays import Floats
 from indexer.extraction.candidates import Candidates
+from indexer.extraction.tagging.tags import among
 from indexer.extraction.text import Text
 
 SMOOTHING = 2.7e-4
 PASSAGE = 200
-PUNCTUATION = list(b",(.")
 
 
 def passages(text: Text) -> Iterator[list[str]]:
@@ -37,7 +37,7 @@ def sif_means(
     A word's anchor is the mean of its vectors in the document. Passages are summed as they come,
     so memory does not grow with the text.
     """
-    firsts = candidates.firsts()
+    firsts = candidates.firsts
     starts, sizes = candidates.starts[firsts], (candidates.ends - candidates.starts)[firsts]
     offsets = sizes.cumsum() - sizes
     places = np.repeat(starts - offsets, sizes) + np.arange(sizes.sum())
@@ -45,7 +45,7 @@ def sif_means(
     for place in places.tolist():
         numbers.setdefault(text.keys[place], len(numbers))
     anchor_of = np.array([numbers.get(key, -1) for key in text.keys])
-    is_word = ~np.isin(text.codes(), PUNCTUATION)
+    is_word = ~among(",(.")[text.codes[:-1]]
     weights = sif_weights(text.traits["rarity"]) * is_word
 
     sums, document, start = None, np.zeros(1, np.float32), 0

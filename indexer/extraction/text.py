@@ -28,13 +28,11 @@ class Text:
     """As written, but that words in headings have their usual case."""
     keys: list[str]
     tags: str
+    codes: NDArray[np.uint8]
+    """The tags as numbers, and then a full stop, so that every span has neighbours."""
     traits: NDArray[Any]
     """Rarity (−log10 of a word's frequency), and whether it is generic or an acronym."""
     title_length: int
-
-    def codes(self) -> NDArray[np.uint8]:
-        """The tags as numbers, for use as indices."""
-        return np.frombuffer(self.tags.encode(), np.uint8)
 
 
 def overruling() -> NDArray[np.uint8]:
@@ -42,7 +40,9 @@ def overruling() -> NDArray[np.uint8]:
     table = np.zeros((128, 128), np.uint8)
     for tagged in TAGS:
         verdicts = {fixed: fixed for fixed in TAGS} | {
-            "?": "R" if tagged == "S" else tagged,
+            "?": "R" if tagged in "SC" else tagged,
+            # Only a number in figures belongs to a phrase, and "5G" is no number.
+            "#": tagged if tagged in "NJ" else "P",
             "!": tagged if tagged in "STIKV" else "R",
             # The tagger never met hyphenated words whole, and they are rarely verbs or adverbs.
             "-": tagged if tagged in "NP" else "J",
@@ -86,5 +86,6 @@ class Reader:
             if isinstance(self.tagger, Network):
                 tags[part] = self.tagger.tag(self.lexicon.embedded, rows)
         title_length = (written.index("\n") if "\n" in prose else len(written)) if title else 0
-        letters = OVERRULING[traits["tag"], tags].tobytes().decode()
-        return Text(written, words, keys, letters, traits, title_length)
+        letters = OVERRULING[traits["tag"], tags].tobytes()
+        codes = np.frombuffer(letters + b".", np.uint8)
+        return Text(written, words, keys, letters.decode(), codes, traits, title_length)

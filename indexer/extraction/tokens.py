@@ -1,6 +1,7 @@
 """Split prose into words. Each keeps the space that follows it, so joining them gives the text."""
 
 import functools
+import itertools
 import re
 from collections import Counter
 
@@ -32,27 +33,27 @@ def split(text: str, language: Language) -> list[str]:
 
 def recased(words: list[str], text: str, language: Language) -> list[str]:
     """Give words in Title Case or CAPITAL lines their usual case, or they would pass for names."""
-    headings = [is_heading(line) for line in text.split("\n")]
-    if not any(headings):
+    lines = text.split("\n")
+    if not any(map(is_heading, lines)):
         return words
-    in_headings: list[int] = []
+    in_headings: list[tuple[int, bool]] = []
     usual: Counter[str] = Counter()
     start = 0
-    for heading, end in zip(headings, line_ends(words), strict=True):
-        if heading:
-            in_headings += range(start, end)
+    for line, end in zip(lines, line_ends(words), strict=True):
+        if is_heading(line):
+            in_headings += zip(range(start, end), itertools.repeat(line.isupper()))
         else:
             usual.update(map(str.rstrip, words[start + 1 : end]))
         start = end + 1
     words = words.copy()
-    for place in in_headings:
+    for place, is_shouted in in_headings:
         bare = words[place].rstrip()
         lower = bare.lower()
         if bare == lower or usual[bare] > usual[lower]:
             continue
         if usual[bare.title()] > usual[lower]:
             words[place] = words[place].title()
-        elif usual[lower] or is_ordinary(bare, words[max(place - 1, 0) : place + 2], language):
+        elif usual[lower] or ((is_shouted or bare.istitle()) and is_ordinary(bare, language)):
             words[place] = words[place].lower()
     return words
 
@@ -70,10 +71,7 @@ def is_heading(line: str) -> bool:
     return len(initials) > 1 and sum(map(str.isupper, initials)) >= 0.8 * len(initials)
 
 
-def is_ordinary(word: str, neighbourhood: list[str], language: Language) -> bool:
+def is_ordinary(word: str, language: Language) -> bool:
     """Whether a heading's word, seen nowhere else in the text, is likely no name or acronym."""
     frequency = min(language.frequencies.get(part, 0.0) for part in word.lower().split("-"))
-    if word.istitle():
-        return frequency > 0
-    is_shouted = "".join(neighbourhood).isupper()
-    return is_shouted and (frequency > 0 if len(word) > 3 else frequency > 3e-5)
+    return frequency > (1e-4 if word.isupper() and len(word) <= 3 else 0)

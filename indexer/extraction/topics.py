@@ -20,8 +20,7 @@ def topics(text: Text, candidates: Candidates, language: Language) -> Ints:
     if len(candidates) == 1:
         return np.zeros(1, np.intp)
     stem = Stemmer.Stemmer(language.stemmer, 0).stemWords if language.stemmer else list
-    firsts = candidates.firsts()
-    spans = zip(candidates.starts[firsts].tolist(), candidates.ends[firsts].tolist(), strict=True)
+    spans = candidates.first_spans()
     numbers: dict[str, int] = {}
     cells = [
         (row, numbers.setdefault(word, len(numbers)))

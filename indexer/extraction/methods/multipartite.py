@@ -13,5 +13,5 @@ def rank(subject: Subject, meaning: Floats | float = 1.0) -> Ranking:
     candidates = subject.candidates
     weights = proximity(candidates, neighbours=NEIGHBOURS) * meaning
     clusters = topics(subject.text, candidates, subject.language)
-    graph = multipartite_graph(weights, clusters, candidates.starts[candidates.firsts()])
+    graph = multipartite_graph(weights, clusters, candidates.starts[candidates.firsts])
     return Ranking(candidates, pagerank(graph), graph, {"weight of edges in": graph.sum(0)})

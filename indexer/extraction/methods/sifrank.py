@@ -18,7 +18,7 @@ def rank(subject: Subject) -> Ranking:
 
 def rank_plus(subject: Subject) -> Ranking:
     plain = rank(subject)
-    bias = np.exp(1 / (subject.candidates.firsts() + 1 + MU))
+    bias = np.exp(1 / (subject.candidates.firsts + 1 + MU))
     bias /= bias.sum()
     signals = {**plain.signals, "position bias": bias}
     return Ranking(subject.candidates, plain.scores * bias, signals=signals)

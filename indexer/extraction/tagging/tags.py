@@ -1,5 +1,11 @@
 """One letter for each part of speech, so that a text's tags are a string and a grammar a regex."""
 
+import functools
+
+import numpy as np
+
+from indexer.arrays import Bools
+
 TAGS = {
     "N": "noun",
     "P": "name or acronym",
@@ -45,3 +51,9 @@ def letter(label: str) -> str:
     if features.get("VerbForm") == "Part" and features.get("Tense") == "Past":
         return "D"
     return LETTERS.get(features.get("POS", label), "R")
+
+
+@functools.cache
+def among(letters: str) -> Bools:
+    """A table that says, by a tag's code, whether it is one of these."""
+    return np.isin(np.arange(128), list(letters.encode()))

@@ -1,0 +1,1 @@
+"""Quality reports: keyphrases against labels, and search against relevance judgments."""

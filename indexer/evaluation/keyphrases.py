@@ -1,0 +1,105 @@
+"""Precision, recall and F1 against labelled keyphrases, as the literature computes them.
+
+Phrases match if their lower-case Porter stems do. Duplicates count once, labelled phrases that
+the text lacks still count, and totals are summed over all documents (micro averages).
+"""
+
+import functools
+import re
+import time
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from nltk.stem.porter import PorterStemmer
+
+from indexer.arrays import Floats
+from indexer.documents import Document
+from indexer.errors import IndexerError
+from indexer.extraction.extractor import Extractor
+from indexer.reading import Record, documents, names, read
+
+CUTOFFS = (5, 10, 15)
+RESAMPLES = 1000
+LABEL_FIELDS = ("keyphrases", "keywords")
+
+stem = functools.lru_cache(100_000)(PorterStemmer().stem)
+
+
+class Labelled(NamedTuple):
+    document: Document
+    keyphrases: list[str]
+
+
+class Score(NamedTuple):
+    """In percent. `low` and `high` bound F1 with 95% confidence, by resampling documents."""
+
+    precision: float
+    recall: float
+    f1: float
+    low: float
+    high: float
+
+
+class Result(NamedTuple):
+    file: str
+    method: str
+    encoder: str
+    documents: int
+    documents_per_second: float
+    scores: dict[int, Score]
+
+
+def read_labelled(path: str | Path) -> list[Labelled]:
+    labelled = [Labelled(document, labels(record)) for record, document in documents(read([path]))]
+    if not (labelled := [each for each in labelled if each.keyphrases]):
+        raise IndexerError(f'{path} has no labels: give each document a "keyphrases" list.')
+    return labelled
+
+
+def labels(record: Record) -> list[str]:
+    found = next(filter(None, (names.lookup(record.fields, name) for name in LABEL_FIELDS)), [])
+    if isinstance(found, str):  # A table's cell.
+        found = re.split("[;|\n]" if re.search("[;|\n]", found) else ",", found)
+    if not isinstance(found, list) or not all(isinstance(phrase, str) for phrase in found):
+        raise record.bad("The keyphrases must be a list of strings, or one string split by ';'.")
+    return [phrase for phrase in found if phrase.strip()]
+
+
+def evaluate(extractor: Extractor, file: str, labelled: Sequence[Labelled]) -> Result:
+    extractor.load()
+    started = time.perf_counter()
+    extracted = list(extractor.extract_many(each.document for each in labelled))
+    speed = round(len(labelled) / (time.perf_counter() - started), 1)
+    predicted = [[keyphrase.phrase for keyphrase in found] for found in extracted]
+    scores = {cutoff: score(labelled, predicted, cutoff) for cutoff in CUTOFFS}
+    options = extractor.options
+    return Result(file, options.method, options.encoder, len(labelled), speed, scores)
+
+
+def score(labelled: Sequence[Labelled], predicted: Sequence[list[str]], cutoff: int) -> Score:
+    rows = []
+    for each, phrases in zip(labelled, predicted, strict=True):
+        gold = set(map(stemmed, each.keyphrases))
+        top = list(dict.fromkeys(map(stemmed, phrases)))[:cutoff]
+        rows.append((len(gold.intersection(top)), len(top), len(gold)))
+    counts = np.array(rows)
+    random = np.random.default_rng(0)
+    samples = [random.choice(counts, len(counts)).sum(0) for _ in range(RESAMPLES)]
+    low, high = np.percentile(f1(np.array(samples).T), [2.5, 97.5])
+    hits, returned, wanted = totals = counts.sum(0)
+    values = (100 * hits / max(returned, 1), 100 * hits / wanted, f1(totals), low, high)
+    return Score(*(round(float(value), 2) for value in values))
+
+
+def f1(totals: Floats) -> Floats:
+    hits, returned, wanted = totals
+    percent: Floats = 200 * hits / (returned + wanted)
+    return percent
+
+
+def stemmed(phrase: str) -> str:
+    words = unicodedata.normalize("NFC", phrase).replace("’", "'").lower().split()
+    return " ".join(map(stem, words))
