@@ -6,52 +6,57 @@ from collections.abc import Iterable, Sequence
 
 from indexer.search.collection import Collection
 from indexer.search.model import MAX_TYPED, Json, Order
+from indexer.search.query import combined
 from indexer.search.words import UNSPACED
 
-SIGNIFICANCE_SAMPLE = 200
-"""Significance is judged on this many best hits a shard, as the tail of a match is mostly noise."""
+Counts = dict[str, int]
+
+SAMPLES: dict[Order, int] = {"count": 5000, "significance": 200}
+"""The best hits of each shard that keys are chosen from. A long match's tail is slow and noisy."""
 LABEL_SAMPLE = 3
 
 
-def counts(
-    collection: Collection, query: Json, *, size: int, order: Order = "count", typed: str = ""
-) -> tuple[int, dict[str, int]]:
+def offer(collection: Collection, query: Json, *, size: int, order: Order) -> tuple[int, Counts]:
     """How many documents match `query`, and how many of them have each of the best keys."""
-    keys: Json = {"field": collection.field("key"), "size": size}
-    if typed := typed.strip()[:MAX_TYPED]:
-        keys["include"] = _word_starting_with(collection, typed)
-    aggregations: Json = {"keys": {"terms": keys}}
+    field = collection.field("key")
+    # Twice as many, because the order in a sample may not be the order over all the hits.
+    chosen: Json = {"terms": {"field": field, "size": 2 * size}}
     if order == "significance":
-        significant = {"keys": {"significant_terms": {**keys, "min_doc_count": 2}}}
-        aggregations["best"] = {"sampler": {"shard_size": SIGNIFICANCE_SAMPLE}, "aggs": significant}
-    body = {"query": query, "size": 0, "track_total_hits": True}
-    answer = collection.ask({**body, "aggs": aggregations} if size else body)
-    total, found = answer["hits"]["total"]["value"], answer.get("aggregations")
+        twice = {"min_doc_count": 2, "shard_min_doc_count": 2}
+        chosen = {"significant_terms": {"field": field, "size": size, **twice}}
+    sample = {"sampler": {"shard_size": SAMPLES[order]}, "aggs": {"keys": chosen}}
+    hits, found = _aggregate(collection, query, {"sample": sample} if size else {})
     if not found:
-        return total, {}
-    # Nothing is significant when the hits are the whole index, or too few to share a key.
-    if "best" in found and (significant_keys := _counted(found["best"]["keys"])):
-        return total, recount(collection, query, list(significant_keys))
-    # Each shard reports only its own commonest keys, so a sum can miss some shards' share.
-    if found["keys"]["doc_count_error_upper_bound"]:
-        exact = recount(collection, query, list(_counted(found["keys"])))
-        return total, dict(sorted(exact.items(), key=lambda item: (-item[1], item[0])))
-    return total, _counted(found["keys"])
+        return hits, {}
+    keys = found["sample"]["keys"]
+    if order == "count":
+        whole = found["sample"]["doc_count"] == hits
+        return hits, _commonest(collection, query, keys, size, whole=whole)
+    # Nothing is significant when the hits are too few to share a key.
+    if not keys["buckets"]:
+        return offer(collection, query, size=size, order="count")
+    return hits, recount(collection, query, list(_counted(keys)))
 
 
-def recount(collection: Collection, query: Json, keys: Sequence[str]) -> dict[str, int]:
+def find(collection: Collection, query: Json, pattern: str, *, size: int) -> tuple[int, Counts]:
+    """The same for the commonest keys that match `pattern`, in any of the hits."""
+    keys = {"terms": {"field": collection.field("key"), "size": size, "include": pattern}}
+    hits, found = _aggregate(collection, query, {"keys": keys} if size else {})
+    return hits, _commonest(collection, query, found["keys"], size, whole=True) if found else {}
+
+
+def total(collection: Collection, query: Json) -> int:
+    return _aggregate(collection, query, {})[0]
+
+
+def recount(collection: Collection, query: Json, keys: Sequence[str]) -> Counts:
     """For each key, the number of hits that its filter returns."""
     if not keys:
         return {}
     field = collection.field("key")
-    answer = collection.ask(
-        {
-            "query": {"bool": {"filter": [query, {"terms": {field: keys}}]}},
-            "size": 0,
-            "aggs": {"keys": {"terms": {"field": field, "include": keys, "size": len(keys)}}},
-        }
-    )
-    found = _counted(answer["aggregations"]["keys"])
+    narrowed = combined(filter=[query, {"terms": {field: keys}}])
+    these = {"terms": {"field": field, "include": keys, "size": len(keys)}}
+    found = _counted(_aggregate(collection, narrowed, {"keys": these})[1]["keys"])
     return {key: found.get(key, 0) for key in keys}
 
 
@@ -73,20 +78,39 @@ def labels(collection: Collection, keys: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def _counted(aggregation: Json) -> dict[str, int]:
-    return {bucket["key"]: bucket["doc_count"] for bucket in aggregation["buckets"]}
-
-
-def _word_starting_with(collection: Collection, typed: str) -> str:
+def starting_with(collection: Collection, typed: str, *, any_word: bool) -> str:
     """A Lucene regular expression over keys, in which every typed character is literal."""
+    typed = typed.strip()[:MAX_TYPED]
     *before, last = typed.replace("-", " ").split() or [typed]
     start = f"{collection.key(' '.join(before))} {last.lower()}".strip()
-    # The last word may also be a plural, whole or nearly: "studie" is no start of "study".
-    whole = (collection.key(" ".join([*before, last + ending])) for ending in ("", "s"))
-    choices = [f"{_literal(start)}.*", *(f"{_literal(key)}( .*)?" for key in whole if key)]
+    choices = [f"{_literal(start)}.*"]
+    if last:
+        # The last word may also be a plural, whole or nearly: "studie" is no start of "study".
+        whole = (collection.key(" ".join([*before, last + ending])) for ending in ("", "s"))
+        choices += (f"{_literal(key)}( .*)?" for key in whole if key)
     earlier_words = ".*" if re.match(f"[{UNSPACED}]", typed) else "(.* )?"
-    return f"{earlier_words}({'|'.join(choices)})"
+    return f"{earlier_words * any_word}({'|'.join(choices)})"
 
 
 def _literal(text: str) -> str:
     return re.sub(r"([^\w ])", r"\\\1", text)
+
+
+def _aggregate(collection: Collection, query: Json, aggregations: Json) -> tuple[int, Json]:
+    body = {"query": query, "size": 0, "track_total_hits": True, "aggs": aggregations}
+    answer = collection.ask(body)
+    return answer["hits"]["total"]["value"], answer.get("aggregations", {})
+
+
+def _commonest(
+    collection: Collection, query: Json, keys: Json, size: int, *, whole: bool
+) -> Counts:
+    counts = _counted(keys)
+    # Each shard reports only its own commonest keys, so even a sum over all hits can fall short.
+    if not whole or keys["doc_count_error_upper_bound"]:
+        counts = recount(collection, query, list(counts))
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:size])
+
+
+def _counted(keys: Json) -> Counts:
+    return {bucket["key"]: bucket["doc_count"] for bucket in keys["buckets"]}

@@ -8,6 +8,7 @@ from indexer.search.model import Json, Match, Phrase
 
 TIE_BREAKER = 0.5
 """What a word in a second field adds. This beat one joined field and the other match types."""
+SHUFFLED: Json = {"function_score": {"random_score": {"seed": 1, "field": "_seq_no"}}}
 
 
 def words_in(fields: Sequence[str], text: str, weight: float = 1) -> Json:

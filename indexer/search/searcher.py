@@ -1,5 +1,7 @@
 """One search from request to results. The CLI, the API and the evaluation all come through here."""
 
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from elasticsearch import Elasticsearch
@@ -17,7 +19,6 @@ class Selection(NamedTuple):
     """The documents that a request asks for, in no order yet."""
 
     text: str
-    truncated: bool
     like: Hit | None
     keys: list[str]
     must: list[Json]
@@ -39,9 +40,10 @@ class Searcher:
 
     def search(self, request: Request) -> Results:
         chosen = self._select(request)
-        page = self._body(request, chosen, self.ranking) if request.size else None
-        found = hits.fetch(self.collection, page, chosen.text) if page else []
-        total, offered, filters = self._count(request, chosen)
+        with ThreadPoolExecutor(1) as meanwhile:
+            counting = meanwhile.submit(self._count, request, chosen)
+            found = self._page(request, chosen) if request.size else []
+        total, offered, filters = counting.result()
         return Results(
             total=total,
             hits=found,
@@ -49,16 +51,19 @@ class Searcher:
             filters=filters,
             pages=request.pages(total),
             like=(chosen.like.title or chosen.like.id) if chosen.like else None,
-            truncated=chosen.truncated,
+            truncated=chosen.text != request.query.strip(),
         )
 
     def dsl(self, request: Request, ranking: Ranking | None = None) -> Json:
-        """The search body that ranks the request's hits, with its feedback worked in."""
+        """The search body that gives the request's hits, with its feedback worked in."""
         return self._body(request, self._select(request), ranking or self.ranking)
 
     def suggest(self, typed: str, *, size: int = 8) -> list[Facet]:
-        """The commonest keyphrases with a word that starts with `typed`."""
-        return self.search(Request(size=0, facet_size=size, facet_text=typed)).facets
+        """The commonest keyphrases that start with `typed`."""
+        # Only a key's start is quick to find: a later word means reading every key in the index.
+        pattern = facets.starting_with(self.collection, typed, any_word=False)
+        having_one = {"regexp": {self.collection.field("key"): pattern}}
+        return self._labelled(facets.find(self.collection, having_one, pattern, size=size)[1])
 
     def _select(self, request: Request) -> Selection:
         collection = self.collection
@@ -71,40 +76,44 @@ class Searcher:
                 raise BadRequest(f"No document has the id {printable(request.like, 80)!r}.")
             like = found[0]
             must.append(query.sharing(collection, like.keyphrases[:LIKE_PHRASES], but=itself))
-        keys = list(dict.fromkeys(map(self._key, request.facets)))
-        filters = query.having(collection, keys, request.match)
-        return Selection(text, text != request.query.strip(), like, keys, must, filters)
+        # A literal key wins over the key of the same letters read as a phrase.
+        known = self._known(request.facets)
+        typed = (each if each in known else collection.key(each) for each in request.facets)
+        keys = list(dict.fromkeys(typed))
+        return Selection(text, like, keys, must, query.having(collection, keys, request.match))
 
-    def _key(self, typed: str) -> str:
-        """A literal key wins over the key of the same letters read as a phrase."""
-        return typed if typed in self._labelled([typed]) else self.collection.key(typed)
+    def _page(self, request: Request, chosen: Selection) -> list[Hit]:
+        return hits.fetch(self.collection, self._body(request, chosen, self.ranking), chosen.text)
 
     def _body(self, request: Request, chosen: Selection, ranking: Ranking) -> Json:
         body = ranked(self.collection, chosen.matching, chosen.text, ranking)
         return {**body, "from": (request.page - 1) * request.size, "size": request.size}
 
     def _count(self, request: Request, chosen: Selection) -> tuple[int, list[Facet], list[Facet]]:
+        collection, size = self.collection, request.facet_size
         # A further key widens an "any" search, so each is counted as if it were the only one.
         widening = bool(chosen.keys) and request.match == "any"
-        scope = query.combined(must=chosen.must) if widening else chosen.matching
-        total, offered = facets.counts(
-            self.collection,
-            scope,
-            size=request.facet_size,
-            order=request.order,
-            typed=request.facet_text,
-        )
+        # With no query to say which hits are best, a fair sample is a random one.
+        scored = chosen.must or [query.SHUFFLED]
+        scope = query.combined(must=scored, filter=[] if widening else chosen.filter)
+        if request.facet_text.strip():
+            pattern = facets.starting_with(collection, request.facet_text, any_word=True)
+            total, offered = facets.find(collection, scope, pattern, size=size)
+        else:
+            # The whole index stands out from nothing.
+            order = request.order if chosen.must or (chosen.keys and not widening) else "count"
+            total, offered = facets.offer(collection, scope, size=size, order=order)
         filters = dict.fromkeys(chosen.keys, total)
         if widening:
-            filters = facets.recount(self.collection, scope, chosen.keys)
-            total, _ = facets.counts(self.collection, chosen.matching, size=0)
-        labels = self._labelled([*offered, *filters])
+            filters = facets.recount(collection, scope, chosen.keys)
+            total = facets.total(collection, chosen.matching)
+        return total, self._labelled(offered), self._labelled(filters)
 
-        def labelled(counts: dict[str, int]) -> list[Facet]:
-            return [Facet(key, labels.get(key, key), count) for key, count in counts.items()]
+    def _labelled(self, counts: facets.Counts) -> list[Facet]:
+        labels = self._known(counts)
+        return [Facet(key, labels.get(key, key), count) for key, count in counts.items()]
 
-        return total, labelled(offered), labelled(filters)
-
-    def _labelled(self, keys: list[str]) -> dict[str, str]:
-        self._labels |= facets.labels(self.collection, set(keys) - self._labels.keys())
+    def _known(self, keys: Iterable[str]) -> dict[str, str]:
+        """Every label seen so far, having looked up those of `keys`."""
+        self._labels |= facets.labels(self.collection, {k for k in keys if k not in self._labels})
         return self._labels

@@ -4,12 +4,12 @@ from collections import Counter
 import pytest
 
 from indexer import Keyphrase
-from indexer.search import Facet, Request, Searcher
+from indexer.search import Facet, Request, Searcher, facets
 from tests.search.indices import fill, ids
 
 
-def counted(facets):
-    return {facet.key: facet.count for facet in facets}
+def counted(offered):
+    return {facet.key: facet.count for facet in offered}
 
 
 @pytest.mark.parametrize("order", ["count", "significance"])
@@ -27,11 +27,20 @@ def test_a_count_equals_the_hits_of_its_filter_on_many_shards(client, index, ord
     )["aggregations"]["keys"]["buckets"]
     assert any(each["doc_count"] != truth[each["key"]] for each in plain)
 
-    facets = searcher.search(Request(query="red", order=order, facet_size=10)).facets
-    assert len(facets) == 10
-    for facet in facets:
+    offered = searcher.search(Request(query="red", order=order, facet_size=10)).facets
+    assert len(offered) == 10
+    for facet in offered:
         narrowed = searcher.search(Request(query="red", facets=(facet.key,), order=order))
         assert facet.count == truth[facet.key] == narrowed.total
+
+
+@pytest.mark.parametrize("query", ["", "red"])
+def test_keys_chosen_from_a_sample_are_counted_over_all_hits(client, index, monkeypatch, query):
+    monkeypatch.setitem(facets.SAMPLES, "count", 40)
+    old = {f"old{n}": ("red rose bush", ["old"]) for n in range(100)}
+    new = {f"new{n}": ("red", ["new"]) for n in range(300)}
+    offered = fill(client, index, old | new).search(Request(query=query)).facets
+    assert offered[0] == Facet("new", "new", 300)
 
 
 @pytest.mark.parametrize("query", ["", "renewable energy", "machine learning"])
@@ -99,10 +108,14 @@ def test_searching_within_facets_and_suggesting(client, index):
     def suggested(typed):
         return [facet.label for facet in searcher.suggest(typed)]
 
-    assert suggested("Cas") == ["case studies", "test case"]
+    assert suggested("Cas") == ["case studies"]
     assert suggested("case stu") == suggested("case-studies") == ["case studies"]
     assert suggested("cases studie") == ["case studies"]
     assert (suggested("c+"), suggested("a."), suggested(".*")) == (["C++"], ["a.c"], [])
+    assert counted(searcher.search(Request(facet_text="Cas")).facets) == {
+        "case study": 2,
+        "test case": 1,
+    }
     within = searcher.search(Request(query="red", facet_text="cas"))
     assert (within.total, counted(within.facets)) == (1, {"case study": 1})
 

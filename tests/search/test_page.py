@@ -136,7 +136,7 @@ def test_markup_shows_as_text(page, hostile):
     for part in (".hit h3", ".hit p", ".hit ul", "#facets"):
         expect(page.locator(part)).to_contain_text(MARKUP)
     expect(page.locator("#query")).to_have_value(f"payload {MARKUP}")
-    page.locator("#query").fill("bol")
+    page.locator("#query").fill("< im")
     expect(page.get_by_role("listbox")).to_contain_text(MARKUP)
     expect(page.locator("b, img:not(h1 img)")).to_have_count(0)
     assert page.title() == f"payload {MARKUP} – {hostile}"
@@ -166,7 +166,7 @@ def test_a_query_of_ten_thousand_words(page):
     page.locator("#query").fill(" ".join(["coral", *(f"word{n}" for n in range(10_000))]))
     page.keyboard.press("Enter")
     expect(page.get_by_role("status")).to_contain_text("for the start of this long query")
-    assert "coral" in page.locator(".hit").first.get_attribute("data-id")
+    expect(page.locator(".hit").first).to_contain_text(re.compile("coral", re.I))
 
 
 def test_another_sites_name_cannot_reach_loopback(site):

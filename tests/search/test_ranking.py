@@ -3,7 +3,7 @@ import random
 import pytest
 
 from indexer import IndexerError, Keyphrase
-from indexer.search import BadRequest, Ranking, Request, Searcher
+from indexer.search import BadRequest, Ranking, Request, Searcher, ranking
 from tests.search.indices import fill, ids
 
 PLAIN = Ranking(boost=0, topic=0, feedback=0)
@@ -11,8 +11,8 @@ BOOSTED = Ranking(feedback=0)
 QUERIES = ["neural networks", "energy storage for the power grid", "water"]
 
 
-def ranked(searcher, query, ranking):
-    body = searcher.dsl(Request(query=query, size=200), ranking)
+def ranked(searcher, query, weights):
+    body = searcher.dsl(Request(query=query, size=200), weights)
     return [hit["_id"] for hit in searcher.collection.ask(body)["hits"]["hits"]]
 
 
@@ -30,6 +30,14 @@ def test_a_keyphrase_breaks_a_tie_and_a_whole_strong_one_most(client, index):
     )
     assert ranked(searcher, "cheap Solar-Panels", PLAIN) == ["none", "words", "weak", "strong"]
     assert ranked(searcher, "cheap Solar-Panels", BOOSTED) == ["strong", "weak", "words", "none"]
+
+
+def test_a_word_that_is_often_in_keyphrases_outweighs_one_that_never_is(client, index):
+    documents = {f"plain{n}": ("interested reader", ["reader"]) for n in range(3)}
+    documents |= {f"topic{n}": ("turbulence reader", ["turbulence"] * (n > 0)) for n in range(3)}
+    searcher = fill(client, index, documents)
+    assert ranked(searcher, "interested in turbulence", PLAIN)[0] == "plain0"
+    assert ranked(searcher, "interested in turbulence", Ranking(boost=0, feedback=0))[0] == "topic0"
 
 
 def test_feedback_lifts_what_the_best_hits_are_about(client, index):
@@ -56,7 +64,9 @@ def test_index_terms_only_reorder(client, articles, query):
 
 
 @pytest.mark.parametrize("query", [*QUERIES, ""])
-def test_pages_of_any_size_tile_the_ranking(client, articles, query):
+@pytest.mark.parametrize("window", [ranking.WINDOW, 4])
+def test_pages_of_any_size_tile_the_ranking(client, articles, monkeypatch, query, window):
+    monkeypatch.setattr(ranking, "WINDOW", window)
     searcher = Searcher(client, articles)
     size = random.Random(query).randint(3, 15)
     whole = searcher.search(Request(query=query, size=200))
@@ -123,7 +133,8 @@ def test_japanese_keys_are_found_within_a_query(client, index):
     searcher = fill(client, index, documents, language="ja")
     assert "4:機械学習" in str(searcher.dsl(Request(query="最新の機械学習とは")))
     assert ids(searcher.search(Request(query="最新の機械学習とは"))) == ["whole", "other"]
-    assert [facet.key for facet in searcher.suggest("学習")] == ["学習機械", "機械学習"]
+    within = searcher.search(Request(facet_text="学習")).facets
+    assert [facet.key for facet in within] == ["学習機械", "機械学習"]
 
 
 def test_a_long_query_is_cut_to_what_the_server_takes(client, articles):
