@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import psutil
 import pytest
@@ -25,8 +25,8 @@ TEXT = "The heat pump is quiet."
 
 @pytest.fixture
 def rebuild(server_url, index):
-    def run(name=index, **changes):
-        return Rebuild(config.Server(url=server_url), name, Request(), Blueprint(**changes)).run()
+    def run(**changes):
+        return Rebuild(config.Server(url=server_url), index, Request(), Blueprint(**changes)).run()
 
     return run
 
@@ -86,20 +86,22 @@ def reading(client, index, at_least):
         reader.result()
 
 
-def test_nothing_is_lost_under_writers_and_readers(client, index, rebuild):
+def test_nothing_is_lost_under_writers_and_readers(client, index, rebuild, monkeypatch):
     writers = Writers(client, index, documents=1200)
     writers.create_index(f"{index}-v1", aliases={index: {}})
     writers.load()
-    with reading(client, index, at_least=1000), writers:
+    with reading(client, index, at_least=1000), ExitStack() as writing:
+        writing.enter_context(writers)
+        # They stop a second after the swap. Later writes would be the watcher's business.
+        clean_up = Switch.clean_up
+        monkeypatch.setattr(Switch, "clean_up", lambda *args: (clean_up(*args), writing.close()))
         result = rebuild(settings={"number_of_shards": 2})
-    assert writers.audit(terms=False) == Audit()
+    assert writers.audit() == Audit()
     assert writers.longest_wait > 0, "the writers never met the pause"
     assert state(client, index) == {result.new: ({index}, False), result.kept: (set(), False)}
 
-    # Writes after the rebuild's last pass are the watcher's business, or the next run's.
     before = versions(client, index)
     rebuild()
-    assert writers.audit() == Audit()
     assert versions(client, index) == before
 
 

@@ -1,11 +1,21 @@
 """`indexer reindex --rebuild`."""
 
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+import typer
+
+from indexer import config
+from indexer.cli import reports
 from indexer.cli.options import Changes
 from indexer.extraction.options import Device
+from indexer.index.pool import LocalPool
+from indexer.index.prepare import Request
+from indexer.index.rebuild import Blueprint, Rebuild
+from indexer.index.reindex import Report
 
 
 def run(
@@ -19,12 +29,6 @@ def run(
     jobs: int | None = None,
 ) -> None:
     """Rebuild `name`. `definition` is a JSON file with new `settings`, `mappings` or both."""
-    from indexer import config
-    from indexer.cli import reports
-    from indexer.index.pool import LocalPool
-    from indexer.index.prepare import Request
-    from indexer.index.rebuild import Blueprint, Rebuild
-
     blueprint = Blueprint.read(definition) if definition else Blueprint()
     rebuild = Rebuild(config.server(), name, Request(fields=fields, options=changes), blueprint)
     print(
@@ -37,8 +41,20 @@ def run(
         print(f"{name} becomes an alias. A read in that very instant may fail.", file=sys.stderr)
     if not yes:
         reports.confirm(f"Rebuild {name}?")
+    # Unwinding, as Ctrl-C does, lifts the block even if the guard is about to be killed too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with LocalPool(jobs=jobs, device=device) as pool:
-        result = rebuild.run(pool, reports.progress)
+        result = rebuild.run(pool, _progress)
     print(f"{name} is now {result.new}, with {result.documents:,} documents.")
     print(f"Writes were paused for {result.pause:.2f} s. The old index is kept as {result.kept}.")
     reports.show_tally(name, result.tally)
+
+
+@contextmanager
+def _progress(step: str) -> Iterator[Report]:
+    with reports.progress(step) as report:
+        try:
+            yield report
+        except KeyboardInterrupt:
+            # Unlike `reindex`, a rebuild cannot promise to carry on from here.
+            raise typer.Abort from None

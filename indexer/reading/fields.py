@@ -12,7 +12,9 @@ from indexer.reading.records import BadRecord, OnError, Record, refuse
 
 NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Five words in a row, or ten characters of a script that is written without spaces.
-PROSE = re.compile(r"\S(?: \S+){4}|[\u3040-\u30ff\u4e00-\u9fff]{10}")
+PROSE = re.compile(r"\S(?:\s+\S+){4}|[\u3040-\u30ff\u4e00-\u9fff]{10}")
+PATIENCE = 100
+"""A wrong choice of fields stops the run after this many records, and does not fail each."""
 
 
 def documents(
@@ -23,7 +25,11 @@ def documents(
     A record with none of the fields, or with too much text, goes to `on_error`.
     """
     seen: set[str] = set()
-    for record in records:
+    for number, record in enumerate(records):
+        if number == PATIENCE and not seen:
+            raise IndexerError(
+                f"None of the first {PATIENCE} records has a text field: check --fields."
+            )
         chosen = fields or _usual_fields(record)
         if not fields and not any(names.plain(name) in names.TEXT for name in chosen):
             guessed = [name for name in _prose_fields(record) if name not in chosen]

@@ -58,12 +58,16 @@ def _decoded(source: Source, text: str) -> dict[str, Any] | Unreadable:
     except Unreadable as error:
         return error
     except json.JSONDecodeError as error:
-        return Unreadable(f"Invalid JSON at column {error.colno}: {error.msg.removesuffix(' at')}.")
+        return Unreadable(f"Invalid JSON at column {error.colno}: {_cause(error)}.")
     except (RecursionError, ValueError, ArithmeticError):
         return Unreadable("The JSON is nested too deeply, or holds a number that is too large.")
     if not isinstance(value, dict):
         return Unreadable('A record must be a JSON object, such as {"id": "1", "text": "…"}.')
     return value
+
+
+def _cause(error: json.JSONDecodeError) -> str:
+    return error.msg.removesuffix(" at").removesuffix(" starting")
 
 
 class Window:
@@ -101,7 +105,7 @@ class Window:
                 if cut and self._load():
                     continue
                 line = self.line + self._text.count("\n", self._at, error.pos)
-                raise Unreadable(f"Invalid JSON on line {line}: {error.msg}.") from None
+                raise Unreadable(f"Invalid JSON on line {line}: {_cause(error)}.") from None
             return self.take(end - self._at)
 
     def _load(self) -> bool:

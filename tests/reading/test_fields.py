@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from indexer import Document, IndexerError
@@ -45,6 +47,12 @@ def test_chosen_paths_reach_through_objects_arrays_and_dotted_names():
 def test_a_misspelt_field_is_an_error_even_beside_a_good_one():
     with pytest.raises(IndexerError, match="No record has the field 'titel'"):
         document({"title": "Kilns", "text": "Clay"}, ["titel", "text"])
+
+
+def test_a_field_that_no_record_has_stops_an_endless_input():
+    endless = itertools.repeat(Record("1", {"text": "Clay"}, "stdin", 1))
+    with pytest.raises(IndexerError, match="None of the first 100 records"):
+        list(documents(endless, ["body"], on_error=lambda error: None))
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,9 @@ class Mirror:
         pairs = zip(documents, held, strict=True)
         self._remember_deletes("-1")
         try:
-            self._delete([theirs for theirs, ours in pairs if ours and ours.version > theirs.version])
+            self._delete(
+                [theirs for theirs, ours in pairs if ours and ours.version > theirs.version]
+            )
             if self._reindex(documents, shard):
                 raise Unavailable(f"Versions in {self.old.name} are going backwards.")
         finally:
