@@ -1,8 +1,11 @@
 """Searching, serving searches and measuring them."""
 
+import gc
 import json
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
@@ -13,6 +16,22 @@ from indexer.cli.options import Changes, DeviceFlag, JobsFlag, extraction_flags
 
 app = Typer()
 evaluate = Typer()
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """Imports are most of a search's time, and much of theirs goes on things it never uses."""
+    # The client loads each of these if it is installed. None in their place makes it go without.
+    optional = {"aiohttp", "httpx", "numpy", "pandas", "pyarrow", "requests"} - sys.modules.keys()
+    sys.modules.update(dict.fromkeys(optional))  # type: ignore[arg-type]
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # Modules are no garbage: spare the collector from visiting them, at exit too.
+        gc.enable()
+        for name in optional:
+            del sys.modules[name]
 
 
 @app.command()
@@ -37,8 +56,9 @@ def search(
     show_query: Annotated[bool, Option("--show-query", help="Print the query DSL.")] = False,
 ) -> None:
     """Search an index, with boosted index terms and facets."""
-    from indexer.index.client import connect
-    from indexer.search import Request, Searcher
+    with quick_imports():
+        from indexer.index.client import connect
+        from indexer.search import Request, Searcher
 
     request = Request(
         query=query,

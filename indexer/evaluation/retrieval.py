@@ -28,7 +28,7 @@ from indexer.search import Ranking, Request, Searcher
 log = logging.getLogger(__name__)
 
 DEPTH = 1000
-BOOSTS = (0.0, 0.05, 0.1, 0.2, 0.5, 1.0, 3.0)
+BOOSTS = (0.0, 0.05, 0.15, 0.3, 0.5, 1.0, 3.0)
 SYSTEMS = {
     "baseline": Ranking(boost=0, topic=0, feedback=0),
     "boosted": Ranking(feedback=0),

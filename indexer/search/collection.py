@@ -108,6 +108,8 @@ def _refusal(status: int, body: object) -> IndexerError:
     if "maxClauseCount" in str(body):
         return BadRequest("The query has too many terms for this server: shorten it.")
     error = body.get("error") if isinstance(body, dict) else None
-    if status == 400 or (isinstance(error, dict) and error["type"] == "illegal_argument_exception"):
+    if status == 400 or (
+        isinstance(error, dict) and error.get("type") == "illegal_argument_exception"
+    ):
         return BadRequest(f"The search server refused the search: {reason_of(error)}")
     return explain(status, body)

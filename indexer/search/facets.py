@@ -74,7 +74,9 @@ def labels(collection: Collection, keys: Iterable[str]) -> dict[str, str]:
     for key, answer in zip(keys, answers, strict=True):
         phrases = (each for hit in answer["hits"]["hits"] for each in collection.keyphrases(hit))
         if seen := Counter(each.phrase for each in phrases if each.key == key):
-            found[key] = max(seen, key=lambda label: (seen[label], label.islower()))
+            label = max(seen, key=lambda label: (seen[label], label.islower()))
+            # A capital that some documents lack only marks the start of a sentence.
+            found[key] = uncapped if (uncapped := label[:1].lower() + label[1:]) in seen else label
     return found
 
 

@@ -49,6 +49,8 @@ def _hit(collection: Collection, hit: Json) -> Hit:
     cuts = {field: " … ".join(texts) for field, texts in hit.get("highlight", {}).items()}
     title = _parts(cuts.pop(collection.settings.title, ""), TITLE_LENGTH)
     best = max(cuts.values(), key=lambda cut: (cut.count(MARK), len(cut)), default="")
+    if len(best) >= SNIPPET_LENGTH * 0.8 and best.rstrip(MARK)[-1:].isalnum():
+        best += " …"  # The server cuts within a sentence without saying so.
     snippet = _parts(best, 2 * SNIPPET_LENGTH)
     return Hit(
         id=hit["_id"],

@@ -25,11 +25,11 @@ class BadRequest(IndexerError):
 class Ranking:
     """The weight of each signal that is added to the text's BM25 score. Zero turns one off."""
 
-    boost: float = 0.1
+    boost: float = 0.15
     """The query among a document's keyphrases."""
     topic: float = 1.0
     """The query's words again, each by how often the index has it in a keyphrase."""
-    feedback: float = 1.2
+    feedback: float = 1.25
     """Words from the best hits' keyphrases, all together, relative to the query's own."""
 
     def __post_init__(self) -> None:

@@ -14,7 +14,7 @@ WINDOW = 500
 """The best matches of each shard that are reordered. It is the same for every page."""
 PAIR = 3
 """What two of the query's words side by side in a keyphrase add, relative to the boost."""
-EXACT = 2
+EXACT = 1.5
 """What a whole top keyphrase in the query adds, relative to the boost."""
 TOPIC_SAMPLE = 300
 """The documents of each shard by which a word is judged."""
@@ -37,18 +37,18 @@ def ranked(collection: Collection, matching: Json, text: str, ranking: Ranking) 
     """A search body with the hits of `matching`, which holds the text match, best first."""
     # Half of the terms are for whole keys, and half for words in the source fields and the phrases.
     room = CLAUSES // 2 // (len(collection.settings.fields) + 3)
-    text = words.shortened(text, room - min(FEEDBACK_WORDS, room // 2))
-    counts = Counter(words.content_words(text, collection))
+    borrowed = min(FEEDBACK_WORDS, room // 2)
+    counts = dict(Counter(words.content_words(text, collection)).most_common(room - borrowed))
     topical = _topicality(collection, list(counts)) if ranking.topic or ranking.feedback else {}
     signals = []
     if ranking.topic:
         for word, share in topical.items():
             signals.append(query.text_match(collection, word, ranking.topic * counts[word] * share))
     if ranking.boost and text:
-        signals += _boosts(collection, text, ranking.boost)
+        signals += _boosts(collection, words.shortened(text, room - borrowed), ranking.boost)
     if ranking.feedback and topical:
         total = ranking.feedback * sum(counts[word] for word in topical)
-        related = _feedback(collection, _rescored(collection, matching, signals), room // 2)
+        related = _feedback(collection, _rescored(collection, matching, signals), borrowed)
         phrase = [collection.field("phrase")]
         for word, share in related.items():
             signals.append(query.text_match(collection, word, total * share, also=phrase))
@@ -98,7 +98,7 @@ def _topicality(collection: Collection, asked: list[str]) -> dict[str, float]:
     }
 
 
-def _feedback(collection: Collection, body: Json, room: int) -> dict[str, float]:
+def _feedback(collection: Collection, body: Json, size: int) -> dict[str, float]:
     """The words of the best hits' keyphrases, with weights that sum to 1.
 
     This is a relevance model (Lavrenko and Croft, 2001), estimated from keyphrases alone.
@@ -109,8 +109,7 @@ def _feedback(collection: Collection, body: Json, room: int) -> dict[str, float]
         for each in collection.keyphrases(hit):
             found = words.content_words(each.phrase, collection)
             for word in found:
-                weights[word] += hit["_score"] ** SHARPNESS * each.score / len(found)
-    top = sorted(filter(weights.get, weights), key=lambda word: -weights[word])
-    top = top[: min(FEEDBACK_WORDS, room)]
+                weights[word] += hit["_score"] ** SHARPNESS * math.sqrt(each.score / len(found))
+    top = sorted(filter(weights.get, weights), key=lambda word: -weights[word])[:size]
     total = sum(weights[word] for word in top)
     return {word: weights[word] / total for word in top}

@@ -77,7 +77,7 @@ def test_significance_prefers_what_sets_the_hits_apart(client, index):
 
 
 def test_a_label_is_the_commonest_form_of_its_own_key(client, index):
-    forms = ["Neural-Network", "neural networks", "neural networks"]
+    forms = ["Neural-Network", "Neural networks", "neural networks"]
     searcher = fill(client, index, {str(n): ("x", ["GPUs", each]) for n, each in enumerate(forms)})
     assert searcher.search(Request()).facets == [
         Facet("gpu", "GPUs", 3),

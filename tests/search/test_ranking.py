@@ -146,6 +146,18 @@ def test_a_long_query_is_cut_to_what_the_server_takes(client, articles):
     assert not searcher.search(Request(query=" ".join(words[:200]))).truncated
 
 
+@pytest.mark.parametrize("width", [1, 2, 12, 200])
+def test_a_long_query_of_real_words_fits_however_many_fields(client, index, width):
+    words = [f"word{n}" for n in range(1200)]
+    fields = tuple(f"field{n}" for n in range(width))
+    phrases = [" ".join(words[n : n + 4]) for n in range(0, 80, 4)]
+    source = dict.fromkeys(fields, " ".join(words[: 2400 // width]))
+    searcher = fill(client, index, {"1": (source, phrases)}, fields=fields)
+    keys = tuple(words[:30])
+    assert searcher.search(Request(query=" ".join(words), facets=keys)).total == 0
+    assert ids(searcher.search(Request(query=" ".join(words)))) == ["1"]
+
+
 def test_an_index_without_terms_is_refused_with_the_remedy(client, index):
     client.index(index=index, document={"text": "x"})
     with pytest.raises(IndexerError, match=f"indexer reindex {index}"):

@@ -1,7 +1,7 @@
 // The search box's suggestions: the ARIA combobox pattern, with focus kept in the box.
 
 import { afterTyping, channel, superseded } from "./api.js";
-import { count, element } from "./views.js";
+import { element } from "./views.js";
 
 /** `path()` gives the API route, and `choose(label)` is told of a pick. Returns `close`. */
 export function suggest(input, list, path, choose) {
@@ -11,16 +11,14 @@ export function suggest(input, list, path, choose) {
 
   function show(facets) {
     labels = facets.map(({ label }) => label);
-    list.replaceChildren(...facets.map(option));
+    list.replaceChildren(...labels.map(option));
     list.hidden = !facets.length;
     input.setAttribute("aria-expanded", !list.hidden);
     activate(-1);
   }
 
-  function option({ label, count: documents }, at) {
-    const number = element("span", { class: "count" }, count(documents));
-    const attributes = { id: `suggestion-${at}`, role: "option" };
-    const made = element("li", attributes, element("span", {}, label), number);
+  function option(label, at) {
+    const made = element("li", { id: `suggestion-${at}`, role: "option" }, label);
     made.addEventListener("click", () => choose(label));
     return made;
   }
