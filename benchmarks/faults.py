@@ -4,6 +4,7 @@ python -m benchmarks.faults [--documents 50000] [--seed 1]
 """
 
 import argparse
+import signal
 import sys
 import tempfile
 import time
@@ -18,6 +19,7 @@ def main() -> None:
     parser.add_argument("--documents", type=int, default=50_000)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Unwinding stops the servers.
     logs, started = tempfile.mkdtemp(prefix="indexer-faults-"), time.monotonic()
     print(f"The watcher and the workers log to {logs}", file=sys.stderr)
     with private(OpenSearch) as server, private(Redis) as redis:

@@ -10,6 +10,7 @@ import json
 import os
 import random
 import resource
+import signal
 import statistics
 import string
 import subprocess
@@ -192,6 +193,7 @@ def main() -> None:
         "--corpus", type=Path, default=CORPUS, help="JSON Lines with title and text, repeated."
     )
     arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Unwinding stops the servers.
     if not arguments.corpus.exists() or set(arguments.parts) - set(PARTS):
         parser.error(f"name parts among {', '.join(PARTS)}, and a --corpus that exists")
     for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # They would pin a slower kernel.

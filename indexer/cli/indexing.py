@@ -57,13 +57,13 @@ def reindex(
     from indexer.index.prepare import Request
 
     logs.configure()
-    in_place = {"--queue": queue, "--dry-run": dry_run, "--remove": remove, "--target": target}
+    in_place = {"--queue": queue, "--remove": remove, "--target": target}
     in_place |= {"--rescan": rescan, "--internal-versions": internal_versions}
     if rebuild and (clash := next((flag for flag, given in in_place.items() if given), None)):
         raise IndexerError(f"--rebuild cannot be combined with {clash}.")
     if definition and not rebuild:
         raise IndexerError("--definition needs --rebuild: an open index cannot take it.")
-    if rebuild:
+    if rebuild and not dry_run:
         from indexer.cli.rebuild import run
 
         run(
@@ -91,9 +91,11 @@ def reindex(
 
         for each in preview(client, index, request, device=device):
             reports.show_preview(each)
+        if rebuild:
+            print("A rebuild would copy every document to a new index, and swap the alias.")
         return
-    if remove and not yes:
-        reports.confirm(f"Take the index terms out of every document in {index}?")
+    if remove and not yes and sys.stdin.isatty():
+        reports.confirm(f"Take the terms out of every document in {index}?")
     with reports.progress(index) as report:
         if queue:
             from indexer.queueing.backfill import backfill

@@ -7,8 +7,13 @@ from typing import Any
 
 from elasticsearch import Elasticsearch
 
+from indexer.errors import IndexerError
 from indexer.index.client import MissingIndex, server_errors
 from indexer.index.settings import IndexSettings, from_mapping
+
+
+class Outdated(IndexerError):
+    """The index or its settings were replaced after the work was planned."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +67,16 @@ def describe(client: Elasticsearch, name: str) -> list[Index]:
     if not indices:
         raise MissingIndex(f"No index matches {name!r}: check the name.")
     return sorted(indices, key=lambda index: int(index.setting("creation_date", "0")))
+
+
+def unchanged(
+    client: Elasticsearch, name: str, uuid: str, epoch: str
+) -> tuple[Index, IndexSettings]:
+    """An index and its settings, if they are still the ones that work was planned under."""
+    index = describe(client, name)[0]
+    if index.uuid != uuid or not index.settings or index.settings.epoch != epoch:
+        raise Outdated(f"{name} or its settings changed during the run: run it again.")
+    return index, index.settings
 
 
 def _walk(parent: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Mapping[str, Any]]]:

@@ -105,11 +105,15 @@ def on_gpu(options: Options, device: Device) -> bool:
 
 @functools.lru_cache(maxsize=4)
 def loaded(options: Options, device: Device) -> "Extractor":
+    from threadpoolctl import threadpool_limits
+
     from indexer import Extractor
 
     # One process drives a GPU, and it takes every core to feed it.
     extractor = Extractor(options, device=device, jobs=None if on_gpu(options, device) else 1)
     extractor.load()
+    # Each core has its own process, and BLAS threads that wait for a core spin.
+    threadpool_limits(1)
     return extractor
 
 

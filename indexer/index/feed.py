@@ -12,7 +12,7 @@ from typing import Any
 from elasticsearch import Elasticsearch
 
 from indexer.index import spans
-from indexer.index.catalog import Index
+from indexer.index.catalog import Index, Outdated
 from indexer.index.client import Unavailable, server_errors
 from indexer.index.settings import IndexSettings
 from indexer.index.spans import Span
@@ -74,12 +74,14 @@ class Feed:
             index=self.index.name, metric="docs,store", level="shards"
         )
         found = stats["indices"].get(self.index.name, {})
+        if found.get("uuid", self.index.uuid) != self.index.uuid:
+            raise Outdated(f"{self.index.name} was deleted and created again: run it again.")
         self._shards = [
             self._shard(int(number), copy)
             for number, copies in found.get("shards", {}).items()
             for copy in copies
             if copy["routing"]["primary"] and copy["routing"]["state"] != "INITIALIZING"
-            if found["uuid"] == self.index.uuid and "seq_no" in copy
+            if "seq_no" in copy and "commit" in copy
         ]
         return self._shards
 

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import math
 import multiprocessing
 import tempfile
 import time
@@ -30,11 +31,12 @@ BLAMELESS_CRASHES = 3
 
 
 def patiently(attempt: Callable[[], T]) -> T:
-    deadline, pause = time.monotonic() + PATIENCE, 1.0
+    deadline, pause = math.inf, 1.0
     while True:
         try:
             return attempt()
         except Unavailable as error:
+            deadline = min(deadline, time.monotonic() + PATIENCE)
             if time.monotonic() + pause > deadline:
                 raise
             log.warning("%s Trying again in %.0f s.", error, pause)

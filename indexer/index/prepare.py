@@ -81,16 +81,12 @@ def plan(
             raise NoTextYet(f"{indices[-1].name} has no text field: name some with --fields.")
         log.info("Reading the text fields %s. --fields chooses others.", ", ".join(chosen))
         plans = [(index, dataclasses.replace(each, fields=chosen)) for index, each in plans]
+    if request.options:
+        _require_models(plans)
     return plans
 
 
 def apply(client: Elasticsearch, plans: Sequence[Plan]) -> None:
-    known = {Options(), *(index.settings.options for index, _ in plans if index.settings)}
-    for options in {settings.options for _, settings in plans} - known:
-        from indexer import Extractor
-
-        # A model that does not load must fail here, before it reaches every worker.
-        Extractor(options, device="cpu").load()
     for index, settings in plans:
         if index.holds_terms(settings.target) and index.settings == settings:
             continue
@@ -142,6 +138,15 @@ def _require_fields(
             raise NoTextYet(f"Unknown field {path!r}: the index has no text fields yet.")
         listed = printable(", ".join(sorted(known)))
         raise IndexerError(f"Unknown field {path!r}: the fields that hold text are {listed}.")
+
+
+def _require_models(plans: Sequence[Plan]) -> None:
+    """A model that does not load must fail here, before it reaches every worker."""
+    known = {Options(), *(index.settings.options for index, _ in plans if index.settings)}
+    for options in {settings.options for _, settings in plans} - known:
+        from indexer import Extractor
+
+        Extractor(options, device="cpu").load()
 
 
 def _new_fields(index: Index, settings: IndexSettings) -> dict[str, Any] | None:

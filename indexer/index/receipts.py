@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from indexer.errors import IndexerError
 from indexer.index.feed import Range
 from indexer.index.spans import Span
 
@@ -22,10 +21,6 @@ Tally = Counter[Outcome]
 class Problem(NamedTuple):
     id: str
     reason: str
-
-
-class Outdated(IndexerError):
-    """The index or its settings were replaced after the range was planned."""
 
 
 @dataclass

@@ -10,11 +10,12 @@ from elasticsearch import Elasticsearch
 
 from indexer.index.client import server_errors
 from indexer.index.enrich import enrich
-from indexer.index.feed import Feed, Range
+from indexer.index.feed import Feed, Range, Shard
 from indexer.index.pool import LocalPool, patiently
 from indexer.index.prepare import Request, prepare
 from indexer.index.progress import Progress, ProgressFile
 from indexer.index.receipts import Receipt, Tally
+from indexer.index.spans import Span
 
 Report = Callable[[int, int], object]
 """Told how many documents have been looked at, and how many there are to look at."""
@@ -48,7 +49,7 @@ def reindex(
                 break
             total = tally.total() + sum(feed.count(shard, gaps) for shard, gaps in left)
             report(tally.total(), total)
-            ranges = _in_turn(feed.ranges(shard, gaps) for shard, gaps in left)
+            ranges = _in_turn(_cut(feed, shard, gaps) for shard, gaps in left)
             receipts = pool.run(ranges, settings.options) if pool else _here(client, ranges)
             for receipt in _recorded(receipts, progress, file):
                 tally += receipt.tally
@@ -56,6 +57,13 @@ def reindex(
             with server_errors():
                 client.indices.refresh(index=index.name)
     return tally
+
+
+def _cut(feed: Feed, shard: Shard, gaps: list[Span]) -> Iterator[Range]:
+    """`feed.ranges`, begun afresh for each range so that an outage does not end it."""
+    while work := patiently(lambda: next(feed.ranges(shard, gaps), None)):
+        yield work
+        gaps[:] = [(after, min(until, work.after)) for after, until in gaps if after < work.after]
 
 
 def _in_turn(shards: Iterable[Iterator[Range]]) -> Iterator[Range]:

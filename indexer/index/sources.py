@@ -1,5 +1,6 @@
 """A document's text, read from its source fields, and which fields are worth reading."""
 
+import functools
 import hashlib
 import json
 import re
@@ -54,11 +55,18 @@ def strings(value: object, path: str) -> Iterator[str]:
         for item in value:
             yield from strings(item, path)
     elif isinstance(value, dict):
-        # Sorted, because a client that rewrites a document may reorder its keys.
-        for key in sorted(key for key in value if f"{path}.".startswith(f"{key}.") and path):
-            yield from strings(value[key], path[len(key) + 1 :])
+        for key, rest in _splits(path):
+            if key in value:
+                yield from strings(value[key], rest)
     elif isinstance(value, str) and value and not path:
         yield value
+
+
+@functools.lru_cache(maxsize=1024)
+def _splits(path: str) -> list[tuple[str, str]]:
+    """Each way to read a path as one key and a rest."""
+    parts = path.split(".") if path else []
+    return [(".".join(parts[:n]), ".".join(parts[n:])) for n in range(1, len(parts) + 1)]
 
 
 def prose_fields(indices: Sequence[Index], sample: Sequence[Source]) -> list[str]:

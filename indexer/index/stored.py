@@ -13,6 +13,8 @@ from indexer.index.catalog import Index
 from indexer.index.client import Answer, Unavailable, explain, server_errors
 from indexer.index.spans import Span
 
+ENCODER = simplejson.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
 
 class Stored(NamedTuple):
     id: str
@@ -72,8 +74,7 @@ def read_again(
 
 def encode(value: object) -> bytes:
     # Half of a surrogate pair is legal JSON but not UTF-8, so it goes back as an escape.
-    text = simplejson.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return text.encode(errors="backslashreplace")
+    return ENCODER.encode(value).encode(errors="backslashreplace")
 
 
 def survives_doubles(value: object) -> bool:

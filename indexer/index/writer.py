@@ -14,11 +14,10 @@ from typing import Any, NamedTuple
 from elasticsearch import ApiError, Elasticsearch
 
 from indexer.index import safety, sources, spans, stored
-from indexer.index.catalog import Index, describe
+from indexer.index.catalog import unchanged
 from indexer.index.client import Unavailable, explain, reason_of, server_errors
 from indexer.index.feed import Range
-from indexer.index.receipts import Outcome, Outdated, Problem, Receipt
-from indexer.index.settings import IndexSettings
+from indexer.index.receipts import Outcome, Problem, Receipt
 from indexer.index.stored import Stored
 
 log = logging.getLogger(__name__)
@@ -41,16 +40,6 @@ class Edit(NamedTuple):
 class Action(NamedTuple):
     edit: Edit
     lines: bytes
-
-
-def unchanged(
-    client: Elasticsearch, name: str, uuid: str, epoch: str
-) -> tuple[Index, IndexSettings]:
-    """An index and its settings, if they are still the ones that work was planned under."""
-    index = describe(client, name)[0]
-    if index.uuid != uuid or not index.settings or index.settings.epoch != epoch:
-        raise Outdated(f"{name} or its settings changed during the run: run it again.")
-    return index, index.settings
 
 
 class Writer:

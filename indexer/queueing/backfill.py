@@ -10,13 +10,13 @@ from contextlib import suppress
 from elasticsearch import Elasticsearch
 
 from indexer.errors import IndexerError
+from indexer.index.catalog import unchanged
 from indexer.index.client import server_errors
 from indexer.index.feed import Feed, Shard
 from indexer.index.pool import PATIENCE, patiently
 from indexer.index.prepare import Request, prepare
 from indexer.index.receipts import Tally
 from indexer.index.reindex import Report
-from indexer.index.writer import unchanged
 from indexer.queueing.broker import Broker
 from indexer.queueing.dispatcher import Dispatcher, Standing
 
@@ -79,7 +79,9 @@ def _step(dispatcher: Dispatcher) -> tuple[Standing, str | None]:
     unchanged(feed.client, feed.index.name, feed.index.uuid, feed.settings.epoch)
     with broker.errors():
         standing = dispatcher.step()
-        return standing, dispatcher.ledger.error() if broker.workers() else NO_WORKER
+        # A worker of one process cannot announce itself while it works, but its claim shows.
+        idle = all(dispatcher.ledger.unattended(each.range) for each in standing.pending)
+        return standing, NO_WORKER if idle and not broker.workers() else dispatcher.ledger.error()
 
 
 def _reached(goal: Sequence[Shard], standing: Standing) -> bool:

@@ -12,10 +12,11 @@ from redis import RedisError
 
 from indexer import config
 from indexer.errors import IndexerError
+from indexer.index.catalog import Outdated
 from indexer.index.client import MissingIndex, connect, printable
 from indexer.index.enrich import enrich
 from indexer.index.feed import Range
-from indexer.index.receipts import Outdated, Receipt
+from indexer.index.receipts import Receipt
 from indexer.queueing.broker import FORMAT, Broker
 from indexer.queueing.ledger import CLAIM_SECONDS, Ledger
 

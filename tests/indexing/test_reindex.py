@@ -3,6 +3,7 @@ import signal
 import subprocess
 
 import pytest
+import threadpoolctl
 
 from indexer import Extractor, IndexerError
 from indexer.documents import MAX_CHARACTERS
@@ -45,8 +46,8 @@ def test_from_dry_run_to_removal_at_the_command_line(cli, docs):
     assert docs.state() == enriched
     assert "1 of 1 (100%)" in cli("status", docs.index).stdout
 
-    assert "--yes" in cli("reindex", docs.index, "--remove", check=False).stderr
-    cli("reindex", docs.index, "--remove", "--yes")
+    assert "would lose their terms" in cli("reindex", docs.index, "--remove", "--dry-run").stdout
+    cli("reindex", docs.index, "--remove")
     assert docs.get("1")["_source"] == source and docs.get("1")["_version"] == 1
     assert run(docs) == {"written": 1}
 
@@ -233,3 +234,9 @@ def test_closing_and_opening_loses_no_change(docs, settings):
     docs.put("1", BEES)
     eventually(lambda: run(docs)["written"])
     assert "honey bee" in docs.keys("1")
+
+
+def test_a_process_that_enriches_keeps_to_one_thread(docs):
+    docs.put("1", REEF)
+    run(docs)
+    assert {each["num_threads"] for each in threadpoolctl.threadpool_info()} == {1}

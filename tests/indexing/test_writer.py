@@ -6,9 +6,9 @@ import time
 import pytest
 
 from indexer.index import pool, writer
+from indexer.index.catalog import Outdated
 from indexer.index.client import MissingIndex, Unavailable
 from indexer.index.prepare import Request
-from indexer.index.receipts import Outdated
 from indexer.index.reindex import reindex
 
 REEF = "Coral reefs suffer from ocean warming."
@@ -111,6 +111,14 @@ def test_a_deleted_index_is_not_created_again(docs, intercept):
     assert not docs.client.indices.exists(index=docs.index)
 
 
+def test_an_index_deleted_in_the_last_instant_gets_no_document_back(docs, intercept):
+    docs.put("1", REEF)
+    intercept("_bulk", lambda _: docs.client.indices.delete(index=docs.index))
+    with pytest.raises(Outdated):
+        run(docs)
+    assert not docs.get("1").get("found")
+
+
 def test_a_recreated_index_gets_nothing_of_the_old_one(docs, intercept):
     def recreate(_):
         docs.client.indices.delete(index=docs.index)
@@ -125,10 +133,26 @@ def test_a_recreated_index_gets_nothing_of_the_old_one(docs, intercept):
 
 def test_older_settings_never_overwrite_newer_terms(docs, intercept):
     docs.put("1", BEES)
-    intercept("_mget", lambda _: run(docs, options={"top": 1}) and None)
+    intercept("_mget", lambda _: run(docs, options={"top": 1}))
     with pytest.raises(Outdated):
         run(docs)
     assert len(docs.terms("1")["key"]) == 1
+
+
+def test_older_terms_that_land_in_the_last_instant_are_replaced(docs, intercept):
+    docs.put("1", BEES)
+    intercept("_bulk", lambda _: run(docs, options={"top": 1}))
+    with pytest.raises(Outdated):
+        run(docs)
+    assert len(docs.terms("1")["key"]) > 1
+    assert run(docs) == {"written": 1} and len(docs.terms("1")["key"]) == 1
+
+
+def test_an_overload_while_ranges_are_cut_is_waited_out(docs, intercept):
+    docs.fill(600)
+    intercept("preference=", lambda _: None)  # The count for the progress bar.
+    intercept("preference=", lambda _: (500, {"error": {"type": "any", "reason": "not now"}}))
+    assert run(docs) == {"written": 600}
 
 
 @pytest.mark.parametrize("kind", ["default_pipeline", "final_pipeline"])
