@@ -15,6 +15,7 @@ from indexer.extraction.languages import LANGUAGES, Language
 from indexer.index.catalog import Index, describe
 from indexer.index.client import explain, reason_of, server_errors
 from indexer.index.settings import IndexSettings
+from indexer.index.sources import TEXT_TYPES
 from indexer.index.terms import stored_keyphrases
 from indexer.search.model import RESULT_WINDOW, BadRequest, Json
 
@@ -48,12 +49,16 @@ class Collection:
 
     @cached_property
     def field_groups(self) -> dict[str, list[str]]:
-        """The source fields by the innermost nested object that holds them, or by ""."""
+        """The fields to match on, by the innermost nested object that holds them, or by ""."""
         nested = [path for path, of in self.index.fields.items() if of.get("type") == "nested"]
         groups: dict[str, list[str]] = {}
         for field in self.settings.fields:
             holders = (path for path in nested if field.startswith(f"{path}."))
             groups.setdefault(max(holders, key=len, default=""), []).append(field)
+        mapped = [self.index.fields.get(field, {}) for field in self.settings.fields]
+        if not all(each.get("type") in TEXT_TYPES and each.get("index", True) for each in mapped):
+            # The words of an unmapped, unindexed or keyword field are found by its phrases alone.
+            groups.setdefault("", []).append(self.field("phrase"))
         return groups
 
     @property

@@ -21,7 +21,8 @@ def text_match(
     collection: Collection, text: str, weight: float = 1, *, also: Sequence[str] = ()
 ) -> Json:
     """Plain BM25 over the source fields, and `also` over those."""
-    groups = {**collection.field_groups, "": [*collection.field_groups.get("", ()), *also]}
+    own = collection.field_groups.get("", [])
+    groups = {**collection.field_groups, "": own + [field for field in also if field not in own]}
     clauses = [
         _within(path, words_in(fields, text, weight)) for path, fields in groups.items() if fields
     ]

@@ -29,8 +29,8 @@ MAX_KEYS = 100
 
 
 def longest_query(collection: Collection) -> int:
-    """In words, each of which is a term in each source field."""
-    return max(CLAUSES // len(collection.settings.fields), 1)
+    """In words, each of which is a term in each field."""
+    return max(CLAUSES // sum(map(len, collection.field_groups.values())), 1)
 
 
 def ranked(collection: Collection, matching: Json, text: str, ranking: Ranking) -> Json:

@@ -18,8 +18,12 @@ def fill(client, index, documents, *, fields=("title", "text"), shards=1, mapped
     options = Options(**options)
     layout = mappings.load("documents")
     layout["settings"]["number_of_shards"] = shards
-    layout["mappings"]["properties"] |= {"index_terms": terms_mapping(options.language)}
-    layout["mappings"]["properties"] |= mapped or {}
+    layout["mappings"]["properties"] |= {
+        "title": {"type": "text"},
+        "text": {"type": "text"},
+        "index_terms": terms_mapping(options.language),
+        **(mapped or {}),
+    }
     client.indices.create(index=index, **layout)
     settings.save(client, index, settings.IndexSettings(fields=fields, options=options))
 

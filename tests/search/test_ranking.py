@@ -115,15 +115,17 @@ def test_nested_dotted_and_unsearchable_fields(client, index):
         "nested": ({"comments": [{"text": "dull"}, {"text": "fine otters"}]}, ["otters"]),
         "dotted": ({"meta": {"summary": ["an otter", None]}}, []),
         "unsearchable": ({"raw": "otter"}, []),
+        "by phrase": ({"raw": "sea otters"}, ["sea otters"]),
     }
     mapped = {"comments": {"type": "nested"}, "raw": {"type": "text", "index": False}}
     fields = ("comments.text", "meta.summary", "raw")
     results = fill(client, index, documents, fields=fields, mapped=mapped).search(
         Request(query="otter")
     )
-    assert {hit.id: hit.highlight.snippet[1] for hit in results.hits} == {
-        "nested": "otters",
-        "dotted": "otter",
+    assert {hit.id: hit.snippet for hit in results.hits} == {
+        "nested": "fine otters",
+        "dotted": "an otter",
+        "by phrase": "sea otters",
     }
 
 
@@ -156,6 +158,20 @@ def test_a_long_query_of_real_words_fits_however_many_fields(client, index, widt
     keys = tuple(words[:30])
     assert searcher.search(Request(query=" ".join(words), facets=keys)).total == 0
     assert ids(searcher.search(Request(query=" ".join(words)))) == ["1"]
+
+
+@pytest.mark.parametrize("order", ["count", "significance"])
+def test_an_alias_over_an_empty_index_and_one_without_terms(client, index, order):
+    empty = fill(client, f"{index}-1", {})
+    for query in ("", "otter"):
+        assert empty.search(Request(query=query, order=order)).total == 0
+    assert empty.suggest("ot") == []
+    fill(client, f"{index}-2", {"old": ("otter", ["otter"])})
+    client.index(index=f"{index}-3", id="new", document={"text": "otter"}, refresh=True)
+    client.indices.put_alias(index=f"{index}-*", name=index)
+    results = Searcher(client, index).search(Request(query="otter", order=order))
+    assert ids(results) == ["old", "new"]
+    assert [(facet.key, facet.count) for facet in results.facets] == [("otter", 1)]
 
 
 def test_an_index_without_terms_is_refused_with_the_remedy(client, index):
