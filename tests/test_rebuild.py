@@ -47,7 +47,7 @@ def before_the_pause(monkeypatch):
 
     def arrange(action):
         block = Switch.block
-        monkeypatch.setattr(Switch, "block", lambda *args: (action(), block(*args)))
+        monkeypatch.setattr(Switch, "block", lambda *args: (action(), block(*args))[1])
 
     return arrange
 

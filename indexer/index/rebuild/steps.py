@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import logging
+import math
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, closing, nullcontext
@@ -30,6 +31,7 @@ FEW_CHANGES = 500
 CLOSING_PASSES = 20
 QUICK_PASS, SLOWEST_PASS = 0.3, 5.0
 """Seconds. The pass under the write block will take about as long as the one before it."""
+BARELY_FASTER = 0.7
 HELD_BACK = ("index.final_pipeline", "index.lifecycle.", "index.plugins.index_state_management.")
 """Settings that would act on the copy: the documents have been through the pipeline already."""
 
@@ -111,12 +113,13 @@ class Rebuild:
         enrich("Enriching the last changes")
         return Result(switch.copy, self.kept, documents, pause, tally)
 
+    @server_errors()
     def _create(self) -> Mirror:
         settings = self._future.server_settings
         now = {name: value for name, value in settings.items() if not name.startswith(HELD_BACK)}
-        # An index template may name a final pipeline too.
-        now["index.final_pipeline"] = "_none"
         self.switch.create(self.client, settings=now, mappings=self._future.mapping)
+        # An index template may have brought a final pipeline too.
+        self.client.indices.put_settings(index=self.switch.copy, settings={"final_pipeline": None})
         [new] = describe(self.client, self.switch.copy)
         safety.require_safe(new, self.settings)
         prepare.apply(self.client, [(new, self.settings)])
@@ -127,11 +130,13 @@ class Rebuild:
         """Leave as little as possible to do while writes are blocked."""
         if self.name == self.old.name:
             self.client.indices.flush(index=self.old.name)  # Or the clone would have to.
+        took = math.inf
         for _ in range(CLOSING_PASSES):
-            started = time.monotonic()
+            before, started = took, time.monotonic()
             patiently(mirror.catch_up)
             self.client.indices.refresh(index=self.switch.copy)
-            if (took := time.monotonic() - started) < QUICK_PASS:
+            took = time.monotonic() - started
+            if took < QUICK_PASS or before * BARELY_FASTER < took <= min(before, SLOWEST_PASS):
                 return
         if took > SLOWEST_PASS:
             raise IndexerError(
@@ -143,13 +148,11 @@ class Rebuild:
     def _cut_over(self, mirror: Mirror) -> tuple[int, float]:
         wanted = self._future.server_settings
         late = {name: value for name, value in wanted.items() if name.startswith(HELD_BACK)}
-        started = time.monotonic()
-        self.switch.block(self.client, self.old.name)
+        started = self.switch.block(self.client, self.old.name)
         mirror.catch_up(blocked=True)
         documents = mirror.verify()
-        self.client.indices.put_settings(
-            index=self.switch.copy, settings={"index.final_pipeline": None} | late
-        )
+        if late:
+            self.client.indices.put_settings(index=self.switch.copy, settings=late)
         self.switch.swap(self.client, self.name, self.old.name)
         return documents, time.monotonic() - started
 

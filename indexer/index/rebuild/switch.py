@@ -63,14 +63,16 @@ class Switch:
         client.indices.create(index=self.copy, aliases=self._marked(), **definition)
 
     @server_errors()
-    def block(self, client: Elasticsearch, old: str) -> None:
-        """Returns once every write that the server had accepted is complete."""
+    def block(self, client: Elasticsearch, old: str) -> float:
+        """Block writes, wait for those under way, and return the monotonic time of the block."""
         client.indices.update_aliases(
             actions=[{"add": {"index": old, "alias": self.paused, "is_hidden": True}}]
         )
+        started = time.monotonic()
         answer = client.indices.add_block(index=old, block="write")
         if not (answer["acknowledged"] and answer["shards_acknowledged"]):
             raise Unavailable(f"Not every shard of {old} confirmed the write block.")
+        return started
 
     @server_errors()
     def swap(self, client: Elasticsearch, name: str, old: str) -> None:
