@@ -27,13 +27,14 @@ SHARES = {
     "inspec-dev": 0.33,
     "semeval2010-train": 0.6,
     "kdd": 0.3,
-    "kpcrowd": 0.4,
+    "kpcrowd": 0.6,
 }
 # Crowd workers marked single words such as "told" and "next", so only their phrases are used.
 PHRASES_ONLY = {"kpcrowd"}
-SHRINKAGE = 3e-4
+SHRINKAGE = 2e-3
 # Few sets have long texts, so a signal's two weights are held together unless the data insist.
-LENGTH_SHRINKAGE = 1.5e-3
+# Both values were chosen by the likelihood of kdd and of kpcrowd, each left out of the fit.
+LENGTH_SHRINKAGE = 1e-2
 
 
 class Example(NamedTuple):

@@ -11,7 +11,12 @@ def session(model: Path) -> onnxruntime.InferenceSession:
     # Cores are used by processes, one document each, which scales better than threads in a layer.
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(
+        model,
+        options,
+        providers=["CPUExecutionProvider"],
+        disabled_optimizers=["SkipLayerNormFusion"],  # Several times slower than its parts.
+    )
 
 
 def save(graph: str, weights: dict[str, Any], path: Path) -> None:
@@ -36,7 +41,7 @@ def quantise(source: Path, target: Path) -> None:
         quantize_dynamic(
             source,
             target,
-            ["MatMul", "Attention"],
+            ["MatMul"],
             per_channel=True,
             reduce_range=True,
             extra_options={"DefaultTensorType": 1},  # Float, where ONNX cannot infer a type.

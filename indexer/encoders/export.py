@@ -15,15 +15,21 @@ from indexer.home import built_once
 
 # BERT is written out, so that the default models need no PyTorch and get fused attention.
 BERT_LAYER = """
-    attended{i} = com.microsoft.Attention<num_heads = {heads}>(x{i}, qkv{i}, qkv_bias{i})
-    mixed{i} = MatMul(attended{i}, mix{i})
-    y{i} = com.microsoft.SkipLayerNormalization<epsilon = {epsilon:e}>(
-        mixed{i}, x{i}, mix_gain{i}, mix_shift{i}, mix_bias{i})
-    wide{i} = MatMul(y{i}, up{i})
-    active{i} = com.microsoft.BiasGelu(wide{i}, up_bias{i})
-    narrow{i} = MatMul(active{i}, down{i})
-    x{j} = com.microsoft.SkipLayerNormalization<epsilon = {epsilon:e}>(
-        narrow{i}, y{i}, down_gain{i}, down_shift{i}, down_bias{i})
+    fused{i} = MatMul(x{i}, qkv{i})
+    biased{i} = Add(fused{i}, qkv_bias{i})
+    q{i}, k{i}, v{i} = Split<axis = 2, num_outputs = 3>(biased{i})
+    attended{i} = com.microsoft.MultiHeadAttention<num_heads = {heads}>(q{i}, k{i}, v{i})
+    m{i} = MatMul(attended{i}, mix{i})
+    mixed{i} = Add(m{i}, mix_bias{i})
+    s{i} = Add(mixed{i}, x{i})
+    y{i} = LayerNormalization<epsilon = {epsilon:e}>(s{i}, mix_gain{i}, mix_shift{i})
+    w{i} = MatMul(y{i}, up{i})
+    wide{i} = Add(w{i}, up_bias{i})
+    active{i} = Gelu<approximate = "tanh">(wide{i})
+    n{i} = MatMul(active{i}, down{i})
+    narrow{i} = Add(n{i}, down_bias{i})
+    t{i} = Add(narrow{i}, y{i})
+    x{j} = LayerNormalization<epsilon = {epsilon:e}>(t{i}, down_gain{i}, down_shift{i})
 """
 BERT = """
 bert (int64[batch, pieces] input_ids) => (float[batch, pieces, width] x{depth})
@@ -45,7 +51,7 @@ def int8_model(folder: Path) -> Path:
         with tempfile.TemporaryDirectory(dir=target) as scratch:
             runtime.quantise(float_model(folder, Path(scratch, "f.onnx")), target / "model.onnx")
 
-    return built_once(derived_folder(folder, "int8"), build) / "model.onnx"
+    return built_once(derived_folder(folder, "int8-1"), build) / "model.onnx"
 
 
 def float_model(folder: Path, scratch: Path) -> Path:

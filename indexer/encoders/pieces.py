@@ -1,7 +1,5 @@
 """Words to a transformer's word pieces, and to windows of them."""
 
-import functools
-import itertools
 import json
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +10,8 @@ from tokenizers import Tokenizer
 from indexer.arrays import Ints
 
 WINDOW = 256
-MOST_PIECES = 16
-"""Of one word. Longer ones are noise, such as hashes."""
+LONGEST_WORD = 48
+"""Characters read of one word. Longer ones are noise, such as hashes."""
 
 
 class Window(NamedTuple):
@@ -40,19 +38,20 @@ class Splitter:
         config = json.loads((folder / "config.json").read_text())
         limit = min(WINDOW, config.get("max_position_embeddings", 2 * WINDOW) - 2)
         self.room = limit - len(self.opening) - len(self.closing)
-        self.pieces = functools.lru_cache(50_000)(self.split)
 
-    def split(self, word: str) -> list[int]:
+    def split(self, words: list[str]) -> tuple[Ints, Ints]:
+        """The words' pieces, and for each piece the number of its word."""
         # Byte-level vocabularies mark a word's start by the space before it.
-        text = f" {word.rstrip() or '.'}"
-        return list(self.tokenizer.encode(text, add_special_tokens=False).ids[:MOST_PIECES])
+        spaced = [f" {word.rstrip()[:LONGEST_WORD] or '.'}" for word in words]
+        encoded = self.tokenizer.encode(spaced, is_pretokenized=True, add_special_tokens=False)
+        return np.array(encoded.ids, np.int64), np.array(encoded.word_ids, np.int64)
 
     def window(self, words: list[str]) -> Window:
-        """As many of the first words as fit."""
-        pieces = list(map(self.pieces, words[: self.room]))
-        sizes = np.fromiter(map(len, pieces), np.intp)
-        count = int(np.searchsorted(sizes.cumsum(), self.room, side="right"))
-        ids = [*self.opening, *itertools.chain.from_iterable(pieces[:count]), *self.closing]
-        owners = np.repeat(np.arange(count), sizes[:count])
-        marked = np.pad(owners, (len(self.opening), len(self.closing)), constant_values=-1)
-        return Window(np.array(ids, np.int64), marked, count)
+        """As many of the first words as fit, and at least one."""
+        words = words[: self.room]
+        pieces, owners = self.split(words)
+        count = max(int(owners[self.room]), 1) if len(pieces) > self.room else len(words)
+        end = min(owners.searchsorted(count), self.room)
+        marks = (len(self.opening), len(self.closing))
+        ids = np.array([*self.opening, *pieces[:end].tolist(), *self.closing], np.int64)
+        return Window(ids, np.pad(owners[:end], marks, constant_values=-1), count)

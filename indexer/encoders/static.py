@@ -14,6 +14,7 @@ from indexer.encoders.pytorch import load_model
 from indexer.errors import IndexerError
 from indexer.home import built_once
 
+LOOKAHEAD = 64
 CAPACITY = 60_000
 """Past this many words the cache starts afresh, so a worker's memory stays flat."""
 
@@ -21,32 +22,41 @@ CAPACITY = 60_000
 class Static:
     def __init__(self, folder: Path) -> None:
         self.splitter = Splitter(folder)
-        built = built_once(derived_folder(folder, "static"), lambda to: write_table(folder, to))
+        built = built_once(derived_folder(folder, "static-1"), lambda to: write_table(folder, to))
         self.table = np.asarray(np.load(built / "table.npy", mmap_mode="r"))
         self.rows: dict[str, int] = {}
         self.vectors: Floats = np.empty(0, np.float32)
 
     def encode(self, passages: Iterable[list[str]]) -> Iterator[Floats]:
-        return map(self.look_up, passages)
+        passages = iter(passages)
+        while batch := list(itertools.islice(passages, LOOKAHEAD)):
+            self.learn(itertools.chain(*batch))
+            yield from map(self.look_up, batch)
 
     def reach(self, words: list[str]) -> int:
         return len(words)
 
     def look_up(self, words: list[str]) -> Floats:
+        return self.vectors.take(list(map(self.rows.__getitem__, words)), axis=0)
+
+    def learn(self, words: Iterable[str]) -> None:
+        """Work out the new words' vectors, which costs less for many at once."""
         if len(self.rows) > CAPACITY:
             self.rows.clear()
         if new := list(set(words).difference(self.rows)):
-            used = len(self.rows)
-            self.rows.update(zip(new, itertools.count(used)))
-            sums = [self.table[self.splitter.split(word)].sum(0, np.float32) for word in new]
-            self.vectors = grown(self.vectors, used, unit(np.array(sums)))
-        return self.vectors[list(map(self.rows.__getitem__, words))]
+            pieces, owners = self.splitter.split(new)
+            ranks = np.arange(len(owners)) - owners.searchsorted(owners)
+            sums = np.zeros((len(new), self.table.shape[1]), np.float32)
+            for rank in range(ranks.max(initial=0) + 1):  # All first pieces, then all second ones.
+                sums[owners[ranks == rank]] += self.table[pieces[ranks == rank]]
+            self.vectors = grown(self.vectors, len(self.rows), unit(sums))
+            self.rows.update(zip(new, itertools.count(len(self.rows))))
 
 
 def write_table(folder: Path, target: Path) -> None:
     table = input_embeddings(folder).astype(np.float32)
     table -= table.mean(0)  # Or every cosine would be high.
-    np.save(target / "table.npy", table.astype(np.float16))
+    np.save(target / "table.npy", table)
 
 
 def input_embeddings(folder: Path) -> Floats:

@@ -52,6 +52,8 @@ def clean(text: str, language: Language) -> str:
     text = normalise(text, language)
     if "<" in text:
         text = strip_html(text)
+    if "''" in text:  # A typewriter's ``quotation marks''.
+        text = text.replace("``", '"').replace("''", '"')
     text = strip_markdown(text)
     if ADDRESS_HINT.search(text):
         text = ADDRESS.sub(OMITTED, text)

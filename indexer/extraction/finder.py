@@ -1,6 +1,7 @@
 """Each method's candidates, after the user's synonyms and blocked phrases."""
 
 import bisect
+import itertools
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from indexer.arrays import Bools
 from indexer.extraction.acronyms import definitions
 from indexer.extraction.candidates import (
     Candidates,
+    Span,
     grouped,
     nested_phrases,
     noun_phrases,
@@ -38,7 +40,7 @@ class Finder:
         if method == "default":
             return self.index_terms(text)
         spans = chunks_and_entities if method == "key2vec" else noun_phrases
-        candidates = self.allowed(grouped(text, spans(text, self.language), self.synonyms))
+        candidates = self.allowed(text, spans(text, self.language), self.synonyms)
         limit = MOST_VECTORS if method.startswith("sifrank") else MOST_NODES
         return candidates.commonest(max(limit, self.options.top))
 
@@ -49,16 +51,22 @@ class Finder:
         for acronym, span in definitions(text):
             key = span_key(text, *span)
             aliases.setdefault(acronym, self.synonyms.get(key, key))
-            place = bisect.bisect_left(spans, span)
-            if spans[place : place + 1] != [span]:
-                spans.insert(place, span)
-        candidates = self.allowed(grouped(text, spans, aliases | self.synonyms))
+            # The definition stands whole, whatever the grammar says, in place of its parts.
+            inside = slice(*(bisect.bisect_left(spans, (edge, 0)) for edge in span))
+            spans[inside] = [span]
+        candidates = self.allowed(text, spans, aliases | self.synonyms)
         return candidates.only(names_a_subject(text, candidates))
 
-    def allowed(self, candidates: Candidates) -> Candidates:
-        if not self.blocked:
-            return candidates
-        return candidates.only(np.array([key not in self.blocked for key in candidates.keys], bool))
+    def allowed(self, text: Text, spans: list[Span], aliases: dict[str, str]) -> Candidates:
+        """Group the spans, less blocked phrases and the fragments that would take their place."""
+        found = grouped(text, spans, aliases)
+        if self.blocked.isdisjoint(found.keys):
+            return found
+        is_blocked = np.array([key in self.blocked for key in found.keys])[found.owners]
+        reach = np.zeros(len(text.tags), np.intp)
+        np.maximum.at(reach, found.starts[is_blocked], found.ends[is_blocked])
+        is_free = found.ends > np.maximum.accumulate(reach)[found.starts]
+        return grouped(text, list(itertools.compress(spans, is_free)), aliases)
 
 
 def names_a_subject(text: Text, candidates: Candidates) -> Bools:

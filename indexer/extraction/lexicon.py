@@ -38,6 +38,13 @@ class Lexicon:
 
     def look_up(self, words: list[str]) -> Ints:
         """Each word's row in `keys`, `traits` and `embedded`, good until the next call."""
+        try:
+            return np.fromiter(map(self.rows.__getitem__, words), np.intp, len(words))
+        except KeyError:
+            self.learn(words)
+            return self.look_up(words)
+
+    def learn(self, words: list[str]) -> None:
         if len(self.rows) > CAPACITY:
             self.clear()
         if new := list(set(words).difference(self.rows)):
@@ -49,13 +56,11 @@ class Lexicon:
             self.traits = grown(self.traits, used, traits)
             if self.network:
                 self.embedded = grown(self.embedded, used, self.network.embed(new))
-        return np.fromiter(map(self.rows.__getitem__, words), np.intp, len(words))
 
     def describe(self, word: str, key: str) -> tuple[float, bool, bool, int]:
         language, bare = self.language, word.rstrip(" ")
         lower = bare.lower()
-        known = language.frequencies
-        frequency = known.get(lower) or min(known.get(part, 0.0) for part in lower.split("-"))
+        frequency = language.frequency(lower)
         is_acronym = bare != lower and bool(ACRONYM.fullmatch(bare))
         return (
             -math.log10(frequency) if frequency else UNLISTED_RARITY,

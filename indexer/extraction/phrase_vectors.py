@@ -36,7 +36,8 @@ def train(
         corpus, saved = Path(scratch, "corpus.txt"), Path(scratch, "vectors.bin")
         with corpus.open("w", encoding="utf-8") as lines:
             for document in documents:
-                print(*tokens(reader.read(document), language), file=lines)
+                (text,) = reader.read([document])
+                print(*tokens(text, language), file=lines)
         model = FastText(
             vector_size=dimensions, sg=1, window=5, min_count=2, bucket=BUCKETS, workers=cores()
         )

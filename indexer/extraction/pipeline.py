@@ -73,8 +73,7 @@ class Pipeline:
         return self.finish(self.analyse(documents))
 
     def analyse(self, documents: Sequence[Document]) -> list[Analysis]:
-        texts = [self.reader.read(document) for document in documents]
-        return [Analysis(text, self.finder.find(text)) for text in texts]
+        return [Analysis(text, self.finder.find(text)) for text in self.reader.read(documents)]
 
     def finish(self, analyses: Sequence[Analysis]) -> list[list[Keyphrase]]:
         ranked = ((subject.text, self.rank(subject)) for subject in self.subjects(analyses))

@@ -1,8 +1,10 @@
 """What the default method's prior knows about each candidate, short of running a transformer."""
 
+from collections import Counter
+
 import numpy as np
 
-from indexer.arrays import Floats, unit
+from indexer.arrays import Bools, Floats, unit
 from indexer.extraction.candidates import Candidates, enclosing_counts, word_places
 from indexer.extraction.languages import Language
 from indexer.extraction.ranking import Signals
@@ -60,15 +62,28 @@ def form_signals(text: Text, candidates: Candidates, language: Language) -> Sign
         "rarity of a single word": is_single * (rarity - 4.5),
         "acronym": is_single & text.traits["acronym"][head],
         "name": (tags == ord("P")).all(1) & ~is_single,
+        "occurrences of a name": (text.codes[head] == ord("P")) * np.log(candidates.counts),
         "head is a common noun": text.codes[head] == ord("N"),
         "modifier is generic": text.traits["generic"][opening],
         "modifier is a gerund": text.codes[opening] == ord("G"),
         "has a weak word": (tags == ord("W")).any(1),
         "has a number": (tags == ord("C")).any(1),
         "has a possessive": (tags == ord("S")).any(1),
-        "has a link word": is_linked,
+        "has a loose link word": is_linked * (1 - fixedness(text, candidates, is_linked)),
         "words are in the title": in_title[places].all(1),
     }
+
+
+def fixedness(text: Text, candidates: Candidates, asked: Bools) -> Floats:
+    """1 for a recurring phrase whose first and last words occur nowhere else, as "cost of living"
+    may. Near 0 for "number of nodes"."""
+    shares = np.zeros(len(candidates))
+    if len(numbers := np.flatnonzero(asked & (candidates.counts > 1))):
+        counts = Counter(text.keys)
+        ends = candidates.places[numbers][:, [0, -1]].tolist()
+        elsewhere = [max(counts[text.keys[place]] for place in pair) for pair in ends]
+        shares[numbers] = np.minimum(candidates.counts[numbers] / elsewhere, 1)
+    return shares
 
 
 def meaning_signals(related: Floats, plain: Floats, language: Language) -> Signals:

@@ -73,5 +73,4 @@ def is_heading(line: str) -> bool:
 
 def is_ordinary(word: str, language: Language) -> bool:
     """Whether a heading's word, seen nowhere else in the text, is likely no name or acronym."""
-    frequency = min(language.frequencies.get(part, 0.0) for part in word.lower().split("-"))
-    return frequency > (1e-4 if word.isupper() and len(word) <= 3 else 0)
+    return language.frequency(word.lower()) > (1e-4 if word.isupper() and len(word) <= 3 else 0)

@@ -36,6 +36,12 @@ class Language:
 
         return wordfreq.get_frequency_dict(self.code, "small")
 
+    def frequency(self, word: str) -> float:
+        """That of a lower-case word, or of its rarest part if it has hyphens."""
+        if "-" in word:
+            return min(self.frequencies.get(part, 0.0) for part in word.split("-"))
+        return self.frequencies.get(word, 0.0)
+
 
 def load(code: str) -> Language:
     fields = tomllib.loads((files(__name__) / f"{code}.toml").read_text("utf-8"))

@@ -6,6 +6,10 @@ extraction. The tests hold them to spaCy's results.
 
 import struct
 
+import numpy as np
+from numpy.typing import NDArray
+
+Wide = NDArray[np.uint64]
 MASK = 2**64 - 1
 
 
@@ -24,17 +28,17 @@ def string_id(text: str) -> int:
     return state ^ state >> 47
 
 
-def four_keys(identifier: int, seed: int) -> tuple[int, int, int, int]:
-    """The 128 bits of MurmurHash3, in four parts."""
-    low = identifier * 0x87C37B91114253D5 & MASK
-    low = ((low << 31 | low >> 33) * 0x4CF5AD432745937F & MASK ^ seed ^ 8) + (seed ^ 8) & MASK
-    high = avalanche(low + (seed ^ 8) & MASK)
-    low = avalanche(low) + high & MASK
-    high = high + low & MASK
-    return low & 0xFFFFFFFF, low >> 32, high & 0xFFFFFFFF, high >> 32
+def four_keys(ids: Wide, seeds: Wide) -> Wide:
+    """The 128 bits of each id's MurmurHash3, in four parts along a new last axis."""
+    low = ids * 0x87C37B91114253D5
+    low = ((low << 31 | low >> 33) * 0x4CF5AD432745937F ^ seeds ^ 8) + (seeds ^ 8)
+    high = avalanche(low + (seeds ^ 8))
+    low = avalanche(low) + high
+    high += low
+    return np.stack([low & 0xFFFFFFFF, low >> 32, high & 0xFFFFFFFF, high >> 32], axis=-1)
 
 
-def avalanche(state: int) -> int:
-    state = (state ^ state >> 33) * 0xFF51AFD7ED558CCD & MASK
-    state = (state ^ state >> 33) * 0xC4CEB9FE1A85EC53 & MASK
+def avalanche(state: Wide) -> Wide:
+    state = (state ^ state >> 33) * 0xFF51AFD7ED558CCD
+    state = (state ^ state >> 33) * 0xC4CEB9FE1A85EC53
     return state ^ state >> 33

@@ -14,7 +14,7 @@ import numpy as np
 from indexer import runtime
 from indexer.arrays import Floats, Ints
 from indexer.extraction.languages import Language
-from indexer.extraction.tagging.hashing import four_keys, string_id
+from indexer.extraction.tagging.hashing import Wide, four_keys, string_id
 from indexer.home import built_once, home
 
 REACH = 4
@@ -45,28 +45,26 @@ class Network:
         self.first = dict(np.load(folder / "first.npz"))
         self.norms = {int(word): norm for word, norm in description["norms"].items()}
         self.symbols: dict[str, int] = description["symbols"]
-        self.tables: list[list[int]] = description["tables"]
-        self.starts: list[int] = np.cumsum([0, *(size for _, size in self.tables)]).tolist()
+        self.seeds, self.sizes = np.array(description["tables"], np.uint64).T
+        self.starts = self.sizes.cumsum() - self.sizes
         self.letters = np.frombuffer(description["letters"].encode(), np.uint8)
         self.nominal = np.isin(self.letters, list(b"NPJ")).astype(np.float32)
-        self.shared_rows = functools.lru_cache(20_000)(self.feature_rows)
+        self.feature_id = functools.lru_cache(20_000)(self.string_id)
+        self.shape_id = functools.lru_cache(2_000)(lambda s: self.string_id(LONG_RUN.sub(r"\1", s)))
         # The two features about white space have two states between them.
-        self.spacing = self.first["bias"] + np.stack(
-            [self.rows[self.hashed(spaced, 4) + self.hashed(0, 5)].sum(0) for spaced in (0, 1)]
-        )
+        states = np.array([[0, 0], [1, 0]], np.uint64)
+        self.spacing = self.first["bias"] + self.summed_rows(states, slice(4, 6))
 
     def embed(self, words: list[str]) -> Floats:
         """The first layer's output for words as `tokens.split` gives them."""
         words = [STAND_INS.get(word.rstrip(" "), word) for word in words]
-        bare = [word.rstrip() for word in words]
-        ids = [string_id(word) for word in bare]
-        rows = np.array(list(map(self.word_rows, bare, ids)))
-        summed = self.rows[rows].sum(1) + self.spacing[[int(w.endswith(" ")) for w in words]]
+        ids = np.array([self.features(word.rstrip()) for word in words], np.uint64)
+        summed = self.summed_rows(ids[:, 1:], slice(4))
+        summed += self.spacing[[int(word.endswith(" ")) for word in words]]
         if len(known := self.first["vector_ids"]):
-            wanted = np.array(ids, np.uint64)
-            places = np.searchsorted(known, wanted) % len(known)
-            vector_rows = self.starts[-1] + self.first["vector_rows"][places]
-            summed += self.rows[np.where(known[places] == wanted, vector_rows, -1)]
+            places = known.searchsorted(ids[:, 0]) % len(known)
+            vector_rows = int(self.sizes.sum()) + self.first["vector_rows"][places]
+            summed += self.rows[np.where(known[places] == ids[:, 0], vector_rows, -1)]
         best = summed.reshape(len(words), 3, -1).max(1)
         best -= best.mean(1, keepdims=True)
         best /= np.sqrt((best * best).mean(1, keepdims=True) + 1e-8)
@@ -86,21 +84,26 @@ class Network:
             tags[start : start + STRETCH] = best
         return tags
 
-    def word_rows(self, word: str, word_id: int) -> list[int]:
+    def features(self, word: str) -> tuple[int, ...]:
+        """The ids of the word itself, and of its norm, prefix, suffix and shape."""
+        word_id = self.string_id(word)
         norm = self.norms.get(word_id) or word.lower()
-        norm_id = self.symbols.get(norm) or (word_id if norm == word else string_id(norm))
         return (
-            self.hashed(norm_id, 0)
-            + self.shared_rows(word[0], 1)
-            + self.shared_rows(word[-3:], 2)
-            + self.shared_rows(word.translate(SHAPES), 3)
+            word_id,
+            word_id if norm == word else self.string_id(norm),
+            self.feature_id(word[0]),
+            self.feature_id(word[-3:]),
+            self.shape_id(word.translate(SHAPES)),
         )
 
-    def feature_rows(self, feature: str, table: int) -> list[int]:
-        if table == 3:
-            feature = LONG_RUN.sub(r"\1", feature)
-        return self.hashed(self.symbols.get(feature) or string_id(feature), table)
+    def string_id(self, text: str) -> int:
+        return self.symbols.get(text) or string_id(text)
 
-    def hashed(self, feature_id: int, table: int) -> list[int]:
-        (seed, size), start = self.tables[table], self.starts[table]
-        return [start + key % size for key in four_keys(feature_id, seed)]
+    def summed_rows(self, ids: Wide, tables: slice) -> Floats:
+        """For each row of feature ids, the sum of four rows from each feature's table."""
+        keys = four_keys(ids, self.seeds[tables]) % self.sizes[tables, None]
+        rows = (keys + self.starts[tables, None]).reshape(len(ids), -1).astype(np.intp)
+        total: Floats = self.rows[rows[:, 0]]
+        for column in rows.T[1:]:
+            total += self.rows[column]
+        return total

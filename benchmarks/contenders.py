@@ -1,0 +1,86 @@
+"""This extractor and its peers, each set up as its README advises.
+
+Each entry loads its models and returns a function from documents to ranked phrases.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from indexer import Document
+
+Extract = Callable[[list[Document]], list[list[str]]]
+TOP = 10
+
+
+def ours(encoder: str) -> Extract:
+    from indexer import Extractor
+
+    extractor = Extractor(encoder=encoder, device="cpu", top=TOP)
+    return lambda documents: [[k.phrase for k in ks] for ks in extractor.extract_many(documents)]
+
+
+def yake() -> Extract:
+    from yake import KeywordExtractor
+
+    extractor = KeywordExtractor(lan="en", n=3, top=TOP)
+    return lambda documents: [firsts(extractor.extract_keywords(t)) for t in texts(documents)]
+
+
+def yake_rust() -> Extract:
+    from yake_rust import Yake
+
+    extractor = Yake(language="en")
+    return lambda documents: [firsts(extractor.get_n_best(t, n=TOP)) for t in texts(documents)]
+
+
+def pytextrank() -> Extract:
+    import pytextrank  # noqa: F401  It registers the pipe.
+
+    nlp = english([])
+    nlp.add_pipe("textrank")
+    return lambda documents: [
+        [phrase.text for phrase in doc._.phrases[:TOP]] for doc in nlp.pipe(texts(documents))
+    ]
+
+
+def keybert(*, noun_phrases: bool) -> Extract:
+    from keybert import KeyBERT
+    from keyphrase_vectorizers import KeyphraseCountVectorizer
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    model = KeyBERT("sentence-transformers/all-MiniLM-L6-v2")
+    options: dict[str, Any] = {"keyphrase_ngram_range": (1, 2), "stop_words": "english"}
+    if noun_phrases:
+        nlp = english(["parser", "attribute_ruler", "lemmatizer", "ner"])
+        options = {"vectorizer": KeyphraseCountVectorizer(nlp, stop_words=list(ENGLISH_STOP_WORDS))}
+    # All documents in one call, so that each distinct phrase is embedded once.
+    return lambda documents: list(
+        map(firsts, model.extract_keywords(texts(documents), top_n=TOP, **options))
+    )
+
+
+def english(exclude: list[str]) -> Any:
+    from indexer.extraction.languages import LANGUAGES
+    from indexer.extraction.tagging.pipelines import load_pipeline
+
+    return load_pipeline(LANGUAGES["en"], exclude=exclude)
+
+
+def texts(documents: list[Document]) -> list[str]:
+    return [f"{title}. {text}" if title else text for text, title in documents]
+
+
+def firsts(pairs: list[tuple[str, float]]) -> list[str]:
+    return [phrase for phrase, _ in pairs]
+
+
+CONTENDERS: dict[str, Callable[[], Extract]] = {
+    "indexer": functools.partial(ours, "static"),
+    "indexer-contextual": functools.partial(ours, "contextual"),
+    "yake-rust": yake_rust,
+    "yake": yake,
+    "pytextrank": pytextrank,
+    "keybert": functools.partial(keybert, noun_phrases=False),
+    "keybert-noun-phrases": functools.partial(keybert, noun_phrases=True),
+}

@@ -1,0 +1,98 @@
+"""Speed, F1@10 and peak memory beside the peers, on the same texts in one run.
+
+    pip install ".[peers]"
+    python -m benchmarks.peers FILE... [--only NAME]... [--plot docs/images/peers.png]
+
+Each contender gets a fresh process on one core. Its models are loaded before the clock starts, but
+it has seen none of the documents, so every cache starts cold.
+"""
+
+import multiprocessing
+import os
+import statistics
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import typer
+
+from benchmarks.contenders import CONTENDERS, TOP
+from benchmarks.measure import one_thread, peak_megabytes
+from indexer import Document
+
+WARM_UP = [
+    Document("Solar panels turn sunlight into electric power for homes.", "Solar panels"),
+    Document("A heat pump moves warmth from the air into a house.", "Heat pumps"),
+]
+SLOW = 20
+"""Seconds. A run that takes longer is not repeated."""
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    phrases: list[list[str]]
+
+
+def run(name: str, documents: list[Document]) -> Run:
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    extract = CONTENDERS[name]()
+    extract(WARM_UP)
+    started = time.perf_counter()
+    phrases = extract(documents)
+    return Run(time.perf_counter() - started, peak_megabytes(), phrases)
+
+
+def main(
+    files: list[Path],
+    only: Annotated[list[str] | None, typer.Option(help=", ".join(CONTENDERS))] = None,
+    repeats: Annotated[int, typer.Option(help="Runs to take the median of.")] = 3,
+    plot: Annotated[Path | None, typer.Option(help="Draw the first file's results.")] = None,
+) -> None:
+    from indexer.evaluation.keyphrases import read_labelled, score
+
+    one_thread()
+    spawn = multiprocessing.get_context("spawn")
+    print("| File | Extractor | Documents a second | F1@10 | Peak MB |\n|---|---|--:|--:|--:|")
+    for file in files:
+        labelled = read_labelled(file)
+        documents = [each.document for each in labelled]
+        runs: dict[str, list[Run]] = {name: [] for name in only or CONTENDERS}
+        for _ in range(repeats):  # In turns, so that a noisy minute falls on all alike.
+            for name, done in runs.items():
+                if not done or done[0].seconds < SLOW:
+                    with ProcessPoolExecutor(1, spawn) as process:
+                        done.append(process.submit(run, name, documents).result())
+        points = {}
+        for name, done in runs.items():
+            speed = len(documents) / statistics.median(each.seconds for each in done)
+            f1 = score(labelled, done[0].phrases, TOP).f1
+            points[name] = speed, f1
+            row = (file.name, name, f"{speed:.1f}", f"{f1:.1f}", f"{done[0].megabytes:.0f}")
+            print("|", " | ".join(row), "|", flush=True)
+        if plot and file == files[0]:
+            draw(points, file.name.partition(".")[0], plot)
+
+
+def draw(points: dict[str, tuple[float, float]], collection: str, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.5, 4), layout="constrained")
+    axes = figure.subplots()
+    for name, point in points.items():
+        colour = "#c2410c" if name.startswith("indexer") else "#475569"
+        axes.scatter(*point, s=70, color=colour)
+        axes.annotate(name, point, (0, 9), textcoords="offset points", ha="center", color=colour)
+    axes.set(xscale="log", xlabel="Documents a second on one core", ylabel=f"F1@10 on {collection}")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.margins(0.14)
+    axes.set_ylim(bottom=0)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.2)
+    figure.savefig(path, dpi=130)
+
+
+if __name__ == "__main__":
+    typer.run(main)

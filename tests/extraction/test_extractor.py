@@ -1,0 +1,130 @@
+import itertools
+import random
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from typing import get_args
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from indexer import Document, Extractor, IndexerError
+from indexer.documents import MAX_CHARACTERS
+from indexer.encoders import static
+from indexer.extraction import extractor as extractor_module
+from indexer.extraction import lexicon
+from indexer.extraction.options import Method
+
+SCRAPS = [
+    *[
+        "heat pump",
+        "of",
+        "'s",
+        "AI",
+        "C++",
+        "(",
+        ")",
+        "(HP)",
+        "New",
+        "running",
+        "5",
+        "-",
+        "é",
+        "機械",
+    ],
+    *[" ", " ", " ", "\n", "\n\n", ".", ",", "<p>", "<", "&amp;", "**", "[", "](x)", "\u200b", "'"],
+]
+texts = st.lists(st.sampled_from(SCRAPS) | st.text(max_size=4), max_size=30).map("".join)
+
+
+@pytest.mark.parametrize("method", get_args(Method))
+def test_any_text_gives_well_formed_phrases(method):
+    extractor = Extractor(method=method, top=5)
+
+    @settings(max_examples=300 if method == "default" else 50, derandomize=True, deadline=None)
+    @given(texts, texts)
+    def check(text, title):
+        found = extractor.extract(text, title=title)
+        scores = [keyphrase.score for keyphrase in found]
+        assert len({keyphrase.key for keyphrase in found}) == len(found) <= 5
+        assert scores == sorted(scores, reverse=True)
+        assert all(0 < score <= 1 for score in scores)
+        assert all(k.key and k.phrase == k.phrase.strip() and "\n" not in k.phrase for k in found)
+
+    check()
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"method": "midpoint"}, {"encoder": "contextual", "device": "cpu"}], ids=str
+)
+def test_results_depend_on_neither_batch_nor_order(options, articles):
+    documents = articles[:30]
+    together = dict(zip(documents, Extractor(**options).extract_many(documents), strict=True))
+    fresh = Extractor(**options)
+    for document in random.Random(1).sample(documents, len(documents)):
+        assert fresh.extract(document.text, title=document.title) == together[document]
+
+
+def test_full_caches_start_afresh_and_change_nothing(extractor, articles, monkeypatch):
+    expected = list(extractor.extract_many(articles))
+    monkeypatch.setattr(lexicon, "CAPACITY", 300)
+    monkeypatch.setattr(static, "CAPACITY", 300)
+    small = Extractor()
+    assert [small.extract(text, title=title) for text, title in articles] == expected
+    assert len(small.pipeline.reader.lexicon.rows) < 500
+    assert len(small.pipeline.static.rows) < 500
+
+
+def test_processes_and_threads_agree_with_one_core(extractor, articles, monkeypatch):
+    expected = list(extractor.extract_many(articles))
+    monkeypatch.setattr(extractor_module, "BATCH_DOCUMENTS", 5)
+    with Extractor(jobs=2) as pooled:
+        assert list(pooled.extract_many(articles)) == expected
+        assert pooled.pool is not None
+    shared = Extractor()
+    with ThreadPoolExecutor(4) as threads:
+        assert (
+            list(threads.map(lambda d: shared.extract(d.text, title=d.title), articles)) == expected
+        )
+
+
+def test_extract_many_is_lazy_and_takes_three_forms(extractor):
+    forms = ["Solar panels", Document("Solar panels"), {"text": "Solar panels", "title": None}]
+    results = itertools.islice(extractor.extract_many(itertools.cycle(forms)), 3)
+    assert [found[0].key for found in results] == ["solar panel"] * 3
+
+
+def test_a_long_text_is_read_to_its_end(extractor):
+    text = "It rained on us. " * 20_000 + "They built a tidal turbine. " * 50
+    assert extractor.extract(text)[0].key == "tidal turbine"
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: Extractor(language="de"), "choose from en, fr, ja"),
+        (lambda: Extractor(method="rake"), "choose from default, midpoint"),
+        (lambda: Extractor(top=0), "from 1 to"),
+        (lambda: Extractor(blocked="spam"), "list of phrases"),
+        (lambda: Extractor(encoder="elmo"), "options.json"),
+        (lambda: Extractor(model="./no/such/folder").load(), "neither a folder"),
+        (lambda: Extractor().extract("x" * (MAX_CHARACTERS + 1)), "limit is 5,000,000"),
+        (lambda: Extractor().extract(None), "is a string"),
+        (lambda: list(Extractor().extract_many("one text")), "use extract"),
+    ],
+)
+def test_bad_input_names_its_cause(call, message):
+    with pytest.raises(IndexerError, match=message):
+        call()
+
+
+def test_once_fetched_it_needs_no_network_and_no_heavy_library(extractor):
+    extractor.load()
+    program = """
+import sys
+from indexer import Extractor
+assert Extractor().extract("Solar panels")
+print(*{"spacy", "torch", "scipy", "huggingface_hub", "rattler"} & set(sys.modules), end="")
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == ""

@@ -1,0 +1,94 @@
+"""Phrases fit for a search page. The texts are model-written and model-labelled."""
+
+import pytest
+
+from indexer import Extractor
+from indexer.evaluation.keyphrases import stemmed
+from tests.extraction.benchmark_data import needs_data, rows
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "rejected"),
+    [
+        (
+            "The cost of living rose again. Families say the cost of living is too high.",
+            "cost of living",
+            {"cost", "living"},
+        ),
+        (
+            "Crohn’s disease inflames the gut. Diet can ease Crohn's disease.",
+            "crohn's disease",
+            {"crohn", "disease"},
+        ),
+        (
+            "Magnetic resonance imaging (MRI) is safe. An MRI takes an hour. MRIs are costly.",
+            "magnetic resonance imaging",
+            {"mri", "mris", "resonance imaging"},
+        ),
+        (
+            "A GPU (graphics processing unit) runs hot. The GPU needs a fan.",
+            "graphics processing unit",
+            {"gpu"},
+        ),
+        (
+            "The Centers for Disease Control and Prevention (CDC) agree. The CDC said so.",
+            "centers for disease control and prevention",
+            {"cdc", "disease control", "prevention"},
+        ),
+        (
+            "In this paper we propose a novel method for graph colouring. Experimental results "
+            "show that the proposed method solves graph colouring.",
+            "graph colouring",
+            {"paper", "method", "novel method", "proposed method", "experimental results", "graph"},
+        ),
+        ("We sell 5G phones, for 5G is here. Towns want 5G.", "5g", {"5", "g"}),
+        ("We write C# daily. C# has good tools, and so has F#.", "c#", {"c", "f"}),
+        ("People with type 2 diabetes rest. Type 2 diabetes is common.", "type 2 diabetes", {"2"}),
+        ("Help", "help", set()),
+    ],
+)
+def test_kinds_of_phrase(phrases, text, expected, rejected):
+    found = phrases(text)
+    assert expected in found[:3]
+    assert not rejected.intersection(found)
+
+
+@pytest.mark.parametrize("text", ["", " \n\t", "!!! ... 123", "the of and", "<p></p>"])
+def test_text_without_a_subject_has_no_phrases(phrases, text):
+    assert phrases(text) == []
+
+
+def test_the_label_is_the_usual_spelling(extractor):
+    text = "Heat pumps are quiet. We fit heat pumps, and heat pumps save money."
+    best = extractor.extract(text, title="HEAT PUMPS FOR ALL")[0]
+    assert best == ("heat pumps", "heat pump", 1.0)
+
+
+def test_no_phrase_is_a_fragment_of_a_better_one(extractor, articles):
+    for keyphrases in extractor.extract_many(articles):
+        keys = [f" {keyphrase.key} " for keyphrase in keyphrases]
+        assert not [k for place, k in enumerate(keys) for better in keys[:place] if k in better]
+
+
+@pytest.mark.parametrize("method", ["default", "multipartite"])
+def test_blocked_phrases_and_synonyms_apply_to_keys(method):
+    extractor = Extractor(
+        method=method, blocked=["Press-Releases"], synonyms=[["electric car", "EV", "e-car"]]
+    )
+    text = "The press release praises EVs. An EV is quiet, and the e-car needs a charger."
+    found = {keyphrase.key: keyphrase.phrase for keyphrase in extractor.extract(text)}
+    assert found["electric car"] in ("EVs", "EV", "e-car")
+    assert "charger" in found
+    assert not {"press release", "press", "release", "ev", "ecar"} & set(found)
+
+
+@needs_data
+def test_the_reference_cases(extractor):
+    cases = rows("cases/text.jsonl")
+    for case, keyphrases in zip(cases, extractor.extract_many(cases), strict=True):
+        labels = [keyphrase.phrase for keyphrase in keyphrases]
+        stems = set(map(stemmed, labels))
+        assert stems.issuperset(map(stemmed, case["expect"])), case["id"]
+        assert stems.isdisjoint(map(stemmed, case["reject"])), case["id"]
+        junk = [part.lower() for part in case["reject_substring"]]
+        assert not [label for label in labels for part in junk if part in label.lower()]
