@@ -12,12 +12,11 @@ from celery import Celery, Task, bootsteps, signals
 from redis import RedisError
 
 from indexer import config, logs
-from indexer.encoders.devices import resolve
 from indexer.errors import IndexerError
 from indexer.extraction.pool import cores
 from indexer.index.client import Unavailable, connect
 from indexer.queueing.broker import TASK, WORKER_SEEN_FOR, Broker, celery_settings
-from indexer.queueing.consumer import consume
+from indexer.queueing.consumer import consume, device
 
 log = logging.getLogger("indexer.workers")
 
@@ -41,7 +40,7 @@ app.conf.update(
 app.conf.update(broker_url="memory://")
 with suppress(IndexerError):
     app.conf.update(celery_settings(config.broker_url()))
-    if resolve(config.device()) == "cuda":
+    if device() == "cuda":
         # CUDA does not survive a fork. The one process starts its own to feed the GPU.
         app.conf.update(worker_pool="solo", worker_concurrency=1)
 
@@ -62,7 +61,7 @@ def check(**_: object) -> None:
     """Stop on what waiting cannot mend. An outage is only reported."""
     try:
         logs.configure(service=True)
-        resolve(config.device())
+        device()
         for probe in (lambda: connect().close(), lambda: Broker().checked()):
             try:
                 probe()
@@ -79,10 +78,11 @@ class Presence(bootsteps.StartStopStep):
 
     def start(self, worker: Any) -> None:
         self.broker = Broker()
-        self.identity = f"{socket.gethostname()}/{os.getpid()}", worker.concurrency
+        processes = cores() if device() == "cuda" else worker.concurrency
+        self.identity = f"{socket.gethostname()}/{os.getpid()}", processes
         self.announce()
         self.timer = worker.timer.call_repeatedly(WORKER_SEEN_FOR / 10, self.announce)
-        log.info("Ready with %d processes on %s.", worker.concurrency, resolve(config.device()))
+        log.info("Ready with %d processes on %s.", processes, device())
 
     def announce(self) -> None:
         with suppress(RedisError):

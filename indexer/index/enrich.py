@@ -29,6 +29,7 @@ PAGE = max(BATCH_DOCUMENTS.values()) + 1
 CAREFUL_PAGE = 16
 MAX_CRASHES = 2
 """One crash may be chance, such as an operator's kill."""
+LONG_RUN = 1000
 HARMLESS = Document("Search engines rank documents by their index terms.")
 
 
@@ -100,7 +101,8 @@ def edits_for(
 def on_gpu(options: Options, device: Device) -> bool:
     from indexer.encoders.devices import resolve
 
-    return options.encoder != "static" and resolve(device) == "cuda"
+    # Static vectors need no GPU, and looking for one would mean importing PyTorch.
+    return (options.encoder, device) != ("static", "auto") and resolve(device) == "cuda"
 
 
 @functools.lru_cache(maxsize=4)
@@ -114,6 +116,9 @@ def loaded(options: Options, device: Device) -> "Extractor":
     extractor.load()
     # Each core has its own process, and BLAS threads that wait for a core spin.
     threadpool_limits(1)
+    if extractor.jobs > 1:
+        # Only a long run starts its processes, and no one range is long enough.
+        list(extractor.extract_many([HARMLESS] * LONG_RUN))
     return extractor
 
 

@@ -2,16 +2,20 @@
 
 import functools
 import logging
+import shutil
 import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from redis import RedisError
 
 from indexer import config
+from indexer.encoders.devices import resolve
 from indexer.errors import IndexerError
+from indexer.extraction.options import Device
 from indexer.index.catalog import Outdated
 from indexer.index.client import MissingIndex, connect, printable
 from indexer.index.enrich import enrich
@@ -38,6 +42,14 @@ class LedgerSuspects(NamedTuple):
 
     def leave(self, seq_no: int) -> None:
         self.ledger.count(self.work, str(seq_no), -1)
+
+
+@functools.cache
+def device() -> Device:
+    """This worker's. Asking PyTorch costs each process 200 MB, so look for a driver first."""
+    chosen = config.device()
+    has_driver = shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()
+    return "cpu" if chosen == "auto" and not has_driver else resolve(chosen)
 
 
 def consume(message: Mapping[str, Any], message_id: str) -> None:
@@ -67,7 +79,7 @@ def _attend(ledger: Ledger, work: Range, message_id: str) -> None:
     suspects = LedgerSuspects(ledger, work) if crashes else None
     try:
         with _holding(ledger, work, message_id):
-            receipt = enrich(_client(), work, device=config.device(), suspects=suspects)
+            receipt = enrich(_client(), work, device=device(), suspects=suspects)
     except (Outdated, MissingIndex):
         ledger.close(work)
     except RedisError:

@@ -3,7 +3,9 @@
 import gzip
 import json
 import os
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -97,3 +99,11 @@ def test_a_worker_that_has_no_broker_says_so(server_url, tmp_path):
     result = subprocess.run(WORKER, env=env, capture_output=True, text=True, timeout=60)
     assert result.returncode == 1
     assert "INDEXER_BROKER_URL" in result.stderr and "Traceback" not in result.stderr
+
+
+@pytest.mark.skipif(bool(shutil.which("nvidia-smi")), reason="this machine may have a GPU")
+def test_a_worker_without_a_gpu_does_not_import_pytorch(stack):
+    script = "import sys, workers; sys.exit('torch' in sys.modules)"
+    assert (
+        subprocess.run([sys.executable, "-c", script], env=os.environ | stack.env).returncode == 0
+    )
