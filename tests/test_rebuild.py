@@ -271,3 +271,8 @@ def test_the_next_rebuild_mends_a_power_cut(client, index, old, stalled, rebuild
     stalled.kill()
     result = rebuild()
     assert state(client, index) == {result.new: ({index}, False), old: (set(), False)}
+
+
+def test_a_rebuild_that_hangs_in_the_pause_loses_its_block(client, index, old, stalled):
+    eventually(lambda: state(client, index) == {old: ({index}, False)}, seconds=90)
+    assert stalled.poll() is None
