@@ -17,8 +17,11 @@ from indexer.extraction.pool import cores
 from indexer.index.client import Unavailable, connect
 from indexer.queueing.broker import TASK, WORKER_SEEN_FOR, Broker, celery_settings
 from indexer.queueing.consumer import consume, device
+from workers.reconnecting import mend_kombu
 
 log = logging.getLogger("indexer.workers")
+
+mend_kombu()
 
 app = Celery("indexer")
 app.conf.update(

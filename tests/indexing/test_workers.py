@@ -107,3 +107,15 @@ def test_a_worker_without_a_gpu_does_not_import_pytorch(stack):
     assert (
         subprocess.run([sys.executable, "-c", script], env=os.environ | stack.env).returncode == 0
     )
+
+
+def test_a_busy_worker_outlives_redis(stack, docs, own_broker):
+    docs.fill(1200)
+    worker = stack.worker("--concurrency", 2)
+    stack.watcher(docs.index)
+    eventually(lambda: stack.broker.redis.keys("*:claim:*"))
+    own_broker.kill()
+    eventually(lambda: "Connection to broker lost" in stack.log.read_text())
+    own_broker.start()
+    eventually(lambda: worker.poll() is not None or docs.enriched() == 1200, 180)
+    assert worker.poll() is None
