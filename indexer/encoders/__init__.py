@@ -1,7 +1,7 @@
 """Words in, vectors out."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-class Encoder(Protocol):
+class Encoder(Hashable, Protocol):
     def encode(self, passages: Iterable[list[str]]) -> Iterator["Floats"]:
         """Lazily give a matrix for each passage, with a row for each of its words."""
 

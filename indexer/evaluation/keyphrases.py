@@ -23,7 +23,6 @@ from indexer.reading import Record, documents, names, read
 
 CUTOFFS = (5, 10, 15)
 RESAMPLES = 1000
-LABEL_FIELDS = ("keyphrases", "keywords")
 
 stem = functools.lru_cache(100_000)(PorterStemmer().stem)
 
@@ -60,7 +59,9 @@ def read_labelled(path: str | Path) -> list[Labelled]:
 
 
 def labels(record: Record) -> list[str]:
-    found = next(filter(None, (names.lookup(record.fields, name) for name in LABEL_FIELDS)), [])
+    found = (
+        names.lookup(record.fields, "keyphrases") or names.lookup(record.fields, "keywords") or []
+    )
     if isinstance(found, str):  # A table's cell.
         found = re.split("[;|\n]" if re.search("[;|\n]", found) else ",", found)
     if not isinstance(found, list) or not all(isinstance(phrase, str) for phrase in found):

@@ -48,12 +48,15 @@ class Candidates:
 
     @functools.cached_property
     def places(self) -> Ints:
-        """Where the words of each candidate's first occurrence are."""
-        return word_places(self.starts[self.firsts], self.ends[self.firsts])
+        """Where each candidate's words are, in the first of its longest occurrences."""
+        order = np.argsort(self.starts - self.ends, kind="stable")[::-1]
+        fullest = np.empty(len(self), np.intp)
+        fullest[self.owners[order]] = order
+        return word_places(self.starts[fullest], self.ends[fullest])
 
-    def first_spans(self) -> list[Span]:
-        starts, ends = self.starts[self.firsts].tolist(), self.ends[self.firsts].tolist()
-        return list(zip(starts, ends, strict=True))
+    def spans(self) -> list[Span]:
+        """The same occurrences as spans."""
+        return list(zip(self.places[:, 0].tolist(), (self.places[:, -1] + 1).tolist(), strict=True))
 
     def only(self, kept: Bools) -> "Candidates":
         if kept.all():
@@ -112,10 +115,25 @@ def grouped(text: Text, spans: list[Span], aliases: Mapping[str, str]) -> Candid
         keys = list(map(finish, keys))
     if aliases:
         keys = [aliases.get(key, key) for key in keys]
+        is_new = counted_once(spans, keys, set(aliases.values()))
+        spans = list(itertools.compress(spans, is_new))
+        keys = list(itertools.compress(keys, is_new))
     numbers: dict[str, int] = {}
     owners = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
     starts, ends = np.array(spans, np.intp).reshape(-1, 2).T
     return Candidates(list(numbers), owners, starts, ends)
+
+
+def counted_once(spans: list[Span], keys: list[str], full_forms: set[str]) -> list[bool]:
+    """False for an alias inside its own full form, as "Lovelace" is in "Ada Lovelace"."""
+    is_new = [True] * len(spans)
+    reach: dict[str, int] = {}
+    places = [place for place, key in enumerate(keys) if key in full_forms]
+    for place in sorted(places, key=lambda place: (spans[place][0], -spans[place][1])):
+        is_new[place] = spans[place][1] > reach.get(keys[place], 0)
+        if is_new[place]:
+            reach[keys[place]] = spans[place][1]
+    return is_new
 
 
 def noun_phrases(text: Text, language: Language) -> list[Span]:

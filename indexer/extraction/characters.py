@@ -5,9 +5,10 @@ import unicodedata
 
 from indexer.extraction.languages import Language
 
-# Controls but tab and line ends, soft hyphens, joiners, direction marks, variation selectors,
-# lone surrogates and tags; also the trade marks, which NFKC would turn into letters.
+# A terminal's colour codes; controls but tab and line ends, soft hyphens, joiners, direction
+# marks, variation selectors, lone surrogates and tags; and trade marks, which NFKC would spell out.
 INVISIBLE = re.compile(
+    r"\x1b\[[0-9;]*+[A-Za-z]|"
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u180e\u200c-\u200f\u202a-\u202e"
     "\u2060-\u206f\ud800-\udfff\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef®™℠]+"
 )

@@ -10,7 +10,7 @@ from indexer.extraction.tagging.pipelines import load_pipeline
 from indexer.extraction.text import Text
 
 if TYPE_CHECKING:
-    import spacy
+    from spacy.language import Language as Nlp
 
 NUMERIC_ENTITIES = {"DATE", "TIME", "PERCENT", "MONEY", "QUANTITY", "ORDINAL", "CARDINAL"}
 # Numbers, function words, verbs and common adjectives ("W") are trimmed from both ends.
@@ -18,7 +18,7 @@ CONTENT = "NPJDGM"
 
 
 @functools.cache
-def parser(language: Language) -> "spacy.Language":
+def parser(language: Language) -> "Nlp":
     return load_pipeline(language, exclude=["lemmatizer", "senter"])
 
 

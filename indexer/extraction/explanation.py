@@ -55,8 +55,9 @@ def draw(graph: "networkx.DiGraph[str]", path: Path) -> None:
     """Draw the best candidates and the heaviest edges between them."""
     from matplotlib.figure import Figure
 
-    nodes = dict(list(graph.nodes(data=True))[:DRAWN_NODES])
-    edges = sorted(graph.subgraph(nodes).edges(data="weight"), key=lambda edge: -edge[2])
+    nodes = {key: graph.nodes[key] for key in list(graph)[:DRAWN_NODES]}
+    edges = [(a, b, graph[a][b]["weight"]) for a in nodes for b in graph[a] if b in nodes]
+    edges.sort(key=lambda edge: -edge[2])
     shown: networkx.Graph[str] = networkx.Graph(edge[:2] for edge in edges[:DRAWN_EDGES])
     shown.add_nodes_from(nodes)
     places = networkx.spring_layout(shown, k=1.3, iterations=300, seed=0)
@@ -69,7 +70,8 @@ def draw(graph: "networkx.DiGraph[str]", path: Path) -> None:
         axes.plot(*line, color="#9aa7b8", linewidth=0.4 + 4 * weight / edges[0][2], zorder=1)
     for key, node in nodes.items():
         colour = "#ffd27f" if node["chosen"] else "#e8ecf1"
-        axes.scatter(*places[key], s=80 + 900 * node["score"], color=colour, zorder=2)
+        x, y = places[key]
+        axes.scatter(x, y, s=80 + 900 * node["score"], color=colour, zorder=2)
         size = 8 + 5 * node["score"]
-        axes.annotate(node["label"], places[key], ha="center", size=size, parse_math=False)
+        axes.annotate(node["label"], (x, y), ha="center", size=size, parse_math=False)
     figure.savefig(path, dpi=130)

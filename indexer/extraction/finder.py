@@ -18,6 +18,7 @@ from indexer.extraction.candidates import (
 from indexer.extraction.chunks import chunks_and_entities
 from indexer.extraction.keys import phrase_key, synonym_keys
 from indexer.extraction.languages import LANGUAGES
+from indexer.extraction.names import short_forms
 from indexer.extraction.options import Options
 from indexer.extraction.tagging.tags import among
 from indexer.extraction.text import Text
@@ -45,9 +46,9 @@ class Finder:
         return candidates.commonest(max(limit, self.options.top))
 
     def index_terms(self, text: Text) -> Candidates:
-        """Phrases that name a subject, with each acronym counted as its definition."""
+        """Phrases that name a subject, with acronyms and short names counted as the full form."""
         spans = nested_phrases(text, self.language)
-        aliases: dict[str, str] = {}
+        aliases = {short: self.synonyms.get(k, k) for short, k in short_forms(text, self.language)}
         for acronym, span in definitions(text):
             key = span_key(text, *span)
             aliases.setdefault(acronym, self.synonyms.get(key, key))

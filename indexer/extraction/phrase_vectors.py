@@ -75,6 +75,6 @@ def load_vectors(path: str) -> Callable[[list[str]], Floats]:
             vectors = load_facebook_vectors(str(Path(path).resolve()))
     except Exception as error:  # gensim meets a foreign file with errors of many types.
         raise IndexerError(
-            f"Cannot read the phrase vectors {path} ({error}). Make them with indexer train-phrases."
+            f"Cannot read the phrase vectors {path} ({error}). Make them with train-phrases."
         ) from error
     return lambda keys: np.array([vectors[token(key)] for key in keys])

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from indexer.arrays import Floats
 from indexer.documents import Document, Keyphrase
@@ -35,6 +36,7 @@ class Pipeline:
         self.device = device
         self.language = LANGUAGES[options.language]
         self.finder = Finder(options)
+        self.thread_pools = ThreadpoolController()
 
     @functools.cached_property
     def reader(self) -> Reader:
@@ -77,7 +79,9 @@ class Pipeline:
 
     def finish(self, analyses: Sequence[Analysis]) -> list[list[Keyphrase]]:
         ranked = ((subject.text, self.rank(subject)) for subject in self.subjects(analyses))
-        return [selection.keyphrases(*pair, self.choose(*pair)) for pair in ranked]
+        # Each core has its own process, and BLAS threads that wait for a core only spin.
+        with self.thread_pools.limit(limits=1, user_api="blas"):
+            return [selection.keyphrases(*pair, self.choose(*pair)) for pair in ranked]
 
     def rank(self, subject: Subject) -> Ranking:
         if not subject.candidates:

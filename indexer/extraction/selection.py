@@ -14,6 +14,7 @@ from indexer.extraction.text import Text
 
 LOWEST_SCORE = 1e-4
 OCCURRENCES_READ = 12
+RECURRING = 3
 PADDING = re.compile(".*OT?|[WG]+")
 
 
@@ -23,11 +24,13 @@ def best_first(ranking: Ranking) -> list[int]:
 
 
 def distinct(text: Text, ranking: Ranking) -> Iterator[int]:
-    """Best first, without those that only repeat a better phrase: its fragments, its acronym, and
-    the phrase again behind "new", "using" or "list of"."""
+    """Best first, without those that only repeat a better phrase: its fragments, its acronym, the
+    phrase again behind "new", "using" or "list of", and a recurring phrase extended just once."""
     candidates = ranking.candidates
-    spans = candidates.first_spans()
+    spans = candidates.spans()
+    counts = candidates.counts.tolist()
     taken = ""
+    recurring: list[str] = []
     acronyms: set[str] = set()
     spelled_out: set[str] = set()
     for number in best_first(ranking):
@@ -37,6 +40,10 @@ def distinct(text: Text, ranking: Ranking) -> Iterator[int]:
         padding = PADDING.match(text.tags, start, end)
         if padding and f"| {span_key(text, padding.end(), end)} |" in taken:
             continue
+        if counts[number] == 1 and any(core in f" {key} " for core in recurring):
+            continue
+        if counts[number] >= RECURRING and " " in key:
+            recurring.append(f" {key} ")
         if key.count(" ") >= 2:  # Two initials would match by chance.
             if (letters := "".join(initials(key))) in acronyms:
                 continue

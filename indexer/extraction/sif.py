@@ -1,6 +1,7 @@
 """Candidate and document vectors: SIF means (Arora et al., 2017) of Embed Anchors."""
 
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -30,7 +31,7 @@ def sif_weights(rarity: Floats) -> Floats:
 
 
 def sif_means(
-    text: Text, candidates: Candidates, encoded: Iterable[Floats]
+    text: Text, candidates: Candidates, encoded: Iterator[Floats]
 ) -> tuple[Floats, Floats]:
     """A vector for each candidate, and the document's. `encoded` has a matrix for each passage.
 
@@ -48,15 +49,14 @@ def sif_means(
     is_word = ~among(",(.")[text.codes[:-1]]
     weights = sif_weights(text.traits["rarity"]) * is_word
 
-    sums, document, start = None, np.zeros(1, np.float32), 0
-    for vectors in encoded:
+    first = next(encoded)
+    sums = np.zeros((len(numbers) + 1, first.shape[1]), np.float32)  # The last row is a waste bin.
+    document, start = np.zeros_like(first[0]), 0
+    for vectors in itertools.chain([first], encoded):
         part = slice(start, start := start + len(vectors))
-        if sums is None:
-            sums = np.zeros((len(numbers) + 1, vectors.shape[1]), np.float32)
         present = np.unique(anchor_of[part])
-        sums[present] += (present[:, None] == anchor_of[part]) @ vectors
-        document = document + weights[part] @ vectors
-    assert sums is not None
+        sums[present] += (present[:, None] == anchor_of[part]).astype(np.float32) @ vectors
+        document += weights[part] @ vectors
     counts = np.bincount(anchor_of + 1)[1:]
     anchors = anchor_of[places]
     words = sums[anchors] * (weights[places] / counts[anchors])[:, None].astype(np.float32)

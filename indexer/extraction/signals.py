@@ -48,21 +48,20 @@ def form_signals(text: Text, candidates: Candidates, language: Language) -> Sign
     tags = text.codes[places]
     is_linked = (tags == ord("O")).any(1)
     length = places[:, -1] - places[:, 0] + 1
-    if language.head_first:  # There, "de" makes the ordinary compound.
-        length, is_linked = length - is_linked, is_linked & False
+    if language.head_first:  # "salle de bain" has two words that count, as "heat pump" does.
+        length -= is_linked
     is_single = length == 1
+    # Where terms are not built by compounding, a short or common one is no worse for that.
+    compounds = not language.head_first
     rarity = text.traits["rarity"][head]
-    title = set(text.keys[: text.title_length])
-    in_title = np.fromiter(map(title.__contains__, text.keys), np.bool_, len(text.keys))
     return {
-        "one word": is_single,
+        "one word": is_single * compounds,
         "four words or more": length >= 4,
         "five words or more": length >= 5,
-        "letters": np.log(np.fromiter(map(len, candidates.keys), np.float32)),
-        "rarity of a single word": is_single * (rarity - 4.5),
+        "letters": np.log(np.fromiter(map(len, candidates.keys), np.float32)) * compounds,
+        "rarity of a single word": is_single * (rarity - 4.5) * compounds,
         "acronym": is_single & text.traits["acronym"][head],
         "name": (tags == ord("P")).all(1) & ~is_single,
-        "occurrences of a name": (text.codes[head] == ord("P")) * np.log(candidates.counts),
         "head is a common noun": text.codes[head] == ord("N"),
         "modifier is generic": text.traits["generic"][opening],
         "modifier is a gerund": text.codes[opening] == ord("G"),
@@ -70,7 +69,6 @@ def form_signals(text: Text, candidates: Candidates, language: Language) -> Sign
         "has a number": (tags == ord("C")).any(1),
         "has a possessive": (tags == ord("S")).any(1),
         "has a loose link word": is_linked * (1 - fixedness(text, candidates, is_linked)),
-        "words are in the title": in_title[places].all(1),
     }
 
 
@@ -99,7 +97,7 @@ def context_signals(candidates: Candidates, vectors: Floats) -> Signals:
     """What an encoder makes of the text's opening, for which `vectors` has a row a word.
 
     A sentence encoder gives long vectors to the words that carry a text's meaning. Each signal is
-    centred on the candidates that the opening holds, so that a later one is neither helped nor hurt.
+    centred on the candidates that the opening holds, so a later one is neither helped nor hurt.
     """
     inside = candidates.ends <= len(vectors)
     owners, starts, ends = (

@@ -7,15 +7,16 @@ from collections import Counter
 
 from indexer.extraction.languages import Language
 
+# Groups are atomic and never possessive, on which Python before 3.11.5 can loop for ever.
 WORD = r"""
-    (?:[A-Za-z]\.){2,}+                                             # U.S.
+    (?>(?:[A-Za-z]\.){2,})                                          # U.S.
   | (?:Mrs?|Ms|Dr|Prof|St|Mt|Fig|Eq|vs|al)\. | [A-Z]\.(?=\ [a-z])   # Dr., E. coli
   | (?:(?<![^\s(/"“])\.(?=[A-Za-z]{2}))?                            # .NET
     [^\W_][\w\u0300-\u036f]*+
-    (?:(?: [-–] | \.(?![A-Z][a-z]|[A-Z]\b)                          # COVID-19, Node.js
+    (?>(?:(?: [-–] | \.(?![A-Z][a-z]|[A-Z]\b)                       # COVID-19, Node.js
          | (?<=[A-Z\d])[/&](?=[A-Z\d]) | (?<=\d),(?=\d{3})          # TCP/IP, R&D, 1,000
          | (?<=\b[OD])'(?=[A-Z]) | (?<=aujourd)'                    # O'Brien
-       )\w++)*+
+       )\w++)*)
     (?:\+\+\d*+ | [+\#](?![\w+]) | (?<=\b[A-Z])\*)?                 # C++, C#, A*
 """
 

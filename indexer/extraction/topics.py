@@ -20,7 +20,7 @@ def topics(text: Text, candidates: Candidates, language: Language) -> Ints:
     if len(candidates) == 1:
         return np.zeros(1, np.intp)
     stem = Stemmer.Stemmer(language.stemmer, 0).stemWords if language.stemmer else list
-    spans = candidates.first_spans()
+    spans = candidates.spans()
     numbers: dict[str, int] = {}
     cells = [
         (row, numbers.setdefault(word, len(numbers)))
@@ -41,7 +41,7 @@ def multipartite_graph(weights: Floats, topics: Ints, positions: Ints) -> Floats
 
     Candidates are in order of `positions`, their first occurrences, counted from 0.
     """
-    weights = weights * (topics[:, None] != topics)
+    weights = np.where(topics[:, None] == topics, 0.0, weights)
     names, leaders = np.unique(topics, return_index=True)
     followers = topics[:, None] == names
     followers[leaders] = False

@@ -27,6 +27,7 @@ ENGLISH = LANGUAGES["en"]
         ("ﬁle trans\xadport\ufeff Acme™", "file transport Acme"),
         ("smoke\u200balarm pass\u200bword", "smoke alarm password"),
         ("cre\u0300me", "crème"),
+        ("\x1b[32mgreen\x1b[0m text", "green text"),
         ("nul\0 and lone \ud800surrogate", "nul and lone surrogate"),
         (
             "We spoke about the supply\r\nchain all morning.",

@@ -24,6 +24,7 @@ class Language:
     irregular: dict[str, str]
     invariant: frozenset[str]
     prefixes: frozenset[str]
+    regions: frozenset[str]
     links: frozenset[str]
     stop_words: frozenset[str]
     weak_words: frozenset[str]
@@ -45,8 +46,8 @@ class Language:
 
 def load(code: str) -> Language:
     fields = tomllib.loads((files(__name__) / f"{code}.toml").read_text("utf-8"))
-    lists = {name: frozenset(words.split()) for name, words in fields.pop("lists").items()}
-    return Language(code=code, **fields, **lists)
+    fields |= {name: frozenset(words.split()) for name, words in fields.pop("lists").items()}
+    return Language(code=code, **fields)
 
 
 LANGUAGES = {code: load(code) for code in get_args(LanguageCode)}

@@ -69,8 +69,8 @@ def meaning(subject: Subject, candidates: Candidates) -> tuple[Floats, Floats, S
     document = weights[sampled] @ vectors[sampled]
     members = np.zeros((len(candidates), len(needed)), np.float32)
     members[np.arange(len(candidates))[:, None], rows] = weights[rows]
-    cosines = vectors @ np.stack([unit(document), plain(static, subject.language)], axis=1)
-    found = signals.meaning_signals(cosines[rows, 0], cosines[rows, 1], subject.language)
+    related, plainness = vectors @ unit(document), vectors @ plain(static, subject.language)
+    found = signals.meaning_signals(related[rows], plainness[rows], subject.language)
     return members @ vectors, document, found
 
 

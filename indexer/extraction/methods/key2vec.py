@@ -61,7 +61,7 @@ def mutual_information(candidates: Candidates) -> Floats:
 def theme_rank(graph: Floats, theme: Floats) -> Floats:
     """The paper divides by degree, not by weight, which can diverge: each pass is normalised."""
     spread = DAMPING * graph / np.maximum((graph > 0).sum(1), 1)
-    scores = theme / theme.sum()
+    scores: Floats = theme / theme.sum()
     for _ in range(PASSES):
         previous, scores = scores, (1 - DAMPING) * theme + spread @ scores
         scores /= scores.sum()

@@ -9,7 +9,7 @@ from indexer.extraction.ranking import Ranking, Subject
 def rank(subject: Subject) -> Ranking:
     """Rank words on an unweighted graph with a window of two. A phrase sums its words' scores."""
     text, candidates = subject.text, subject.candidates
-    spans = candidates.first_spans()
+    spans = candidates.spans()
     numbers: dict[str, int] = {}
     phrases = [[numbers.setdefault(w, len(numbers)) for w in text.keys[a:b]] for a, b in spans]
 

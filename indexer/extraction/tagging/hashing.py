@@ -5,11 +5,13 @@ extraction. The tests hold them to spaCy's results.
 """
 
 import struct
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Wide = NDArray[np.uint64]
+Wide = NDArray[Any]
+"""Unsigned 64-bit integers, whose arithmetic wraps around."""
 MASK = 2**64 - 1
 
 
@@ -35,7 +37,7 @@ def four_keys(ids: Wide, seeds: Wide) -> Wide:
     high = avalanche(low + (seeds ^ 8))
     low = avalanche(low) + high
     high += low
-    return np.stack([low & 0xFFFFFFFF, low >> 32, high & 0xFFFFFFFF, high >> 32], axis=-1)
+    return np.stack([low, high], axis=-1).view("<u4").astype(np.uint64)
 
 
 def avalanche(state: Wide) -> Wide:

@@ -1,4 +1,4 @@
-"""Find a language's spaCy pipeline: an installed package, or else one fetched to the home folder."""
+"""Find a language's spaCy pipeline: an installed package, or else one in the home folder."""
 
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,12 +8,12 @@ from indexer.extraction.languages import Language
 from indexer.home import built_once, home
 
 if TYPE_CHECKING:
-    import spacy
+    from spacy.language import Language as Nlp
 
 VERSION = "3.8"
 
 
-def load_pipeline(language: Language, *, exclude: list[str]) -> "spacy.Language":
+def load_pipeline(language: Language, *, exclude: list[str]) -> "Nlp":
     import spacy
 
     name = language.pipeline
