@@ -8,7 +8,6 @@ No test set is read.
 
 import json
 import re
-from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,8 +16,7 @@ import typer
 from scipy.optimize import minimize
 
 from indexer.arrays import Floats
-from indexer.documents import Document
-from indexer.evaluation.keyphrases import Labelled, read_labelled, stemmed
+from indexer.evaluation.keyphrases import read_labelled, stemmed
 from indexer.extraction import prior
 from indexer.extraction.methods import default
 from indexer.extraction.options import EncoderName, Options
@@ -29,11 +27,10 @@ SHARES = {
     "inspec-dev": 0.33,
     "semeval2010-train": 0.6,
     "kdd": 0.3,
-    "kpcrowd": 0.3,
-    "kpcrowd-headlines": 0.6,
+    "kpcrowd": 0.6,
 }
 # Crowd workers marked single words such as "told" and "next", so only their phrases are used.
-PHRASES_ONLY = {"kpcrowd", "kpcrowd-headlines"}
+PHRASES_ONLY = {"kpcrowd"}
 SHRINKAGE = 2e-3
 # Few sets have long texts, so a signal's two weights are held together unless the data insist.
 # Both values were chosen by the likelihood of kdd and of kpcrowd, each left out of the fit.
@@ -47,24 +44,11 @@ class Example(NamedTuple):
     """The labelled candidates share the document's weight."""
 
 
-def tuning_set(folder: Path, name: str) -> list[Labelled]:
-    """The crowd marked some 50 phrases a story, which says little about which matter most. A
-    headline does, so a "-headlines" set hides each title and takes its word runs as the labels."""
-    labelled = read_labelled(folder / f"{name.removesuffix('-headlines')}.jsonl.gz")
-    if not name.endswith("-headlines"):
-        return labelled
-    titled = [(text, re.findall(r"[\w.&-]+", title)) for (text, title), _ in labelled]
-    return [
-        Labelled(Document(text), [" ".join(w[a:b]) for a, b in combinations(range(len(w) + 1), 2)])
-        for text, w in titled
-    ]
-
-
 def examples(folder: Path, encoder: EncoderName) -> tuple[list[str], list[Example]]:
     pipeline = Pipeline(Options(encoder=encoder), "cpu")
     found = []
     for name, share in SHARES.items():
-        labelled = tuning_set(folder, name)
+        labelled = read_labelled(folder / f"{name}.jsonl.gz")
         subjects = pipeline.subjects(pipeline.analyse([each.document for each in labelled]))
         for each, subject in zip(labelled, subjects, strict=True):
             if not subject.candidates:

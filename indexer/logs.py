@@ -8,6 +8,7 @@ from typing import Literal
 
 from indexer import config
 from indexer.extraction.options import require_choice
+from indexer.reading.records import escaped
 
 LogFormat = Literal["text", "json"]
 
@@ -32,8 +33,7 @@ class JsonLines(logging.Formatter):
 class Sentences(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         # Ids and field names come from users, and must not forge a line or drive the terminal.
-        line = super().formatMessage(record)
-        return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+        return escaped(super().formatMessage(record))
 
 
 class StandardError(logging.Handler):

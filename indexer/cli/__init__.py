@@ -1,9 +1,11 @@
 """The `indexer` command. Commands import what they need when they run, so help is instant."""
 
+import io
 import sys
 
 import typer
 
+from indexer import logs
 from indexer.cli import extract, indexing, local, phrases, search
 from indexer.errors import IndexerError
 
@@ -24,7 +26,10 @@ app.add_typer(evaluate, name="evaluate")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may be ASCII.
     try:
+        logs.configure()
         app()
     except IndexerError as error:
         sys.exit(f"Error: {error}")

@@ -1,6 +1,5 @@
 """`indexer extract` and `indexer ingest`: the commands that take files."""
 
-import io
 import itertools
 import json
 import sys
@@ -53,8 +52,6 @@ def extract(
     from indexer import Extractor
     from indexer.extraction.options import Options
 
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # The locale may be ASCII.
     problems = Problems()
     records = read(files, format=format, encoding=encoding, id_field=id_field, on_error=problems)
     paths = [path.strip() for path in (fields or "").split(",") if path.strip()]

@@ -51,12 +51,10 @@ def reindex(
     jobs: JobsFlag = None,
 ) -> None:
     """Bring an index's terms up to date, while it stays in use. Options are remembered."""
-    from indexer import logs
     from indexer.cli import reports
     from indexer.index.client import connect
     from indexer.index.prepare import Request
 
-    logs.configure()
     in_place = {"--queue": queue, "--remove": remove, "--target": target}
     in_place |= {"--rescan": rescan, "--internal-versions": internal_versions}
     if rebuild and (clash := next((flag for flag, given in in_place.items() if given), None)):

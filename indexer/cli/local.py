@@ -21,12 +21,10 @@ def demo(
     port: Annotated[int, typer.Option(min=0, max=65535, help="The page's port, if free.")] = 8000,
 ) -> None:
     """See it all work: local servers, a watcher, a worker, a faceted search and the search page."""
-    from indexer import logs
     from indexer.cli import reports
     from indexer.local.demo import ARTICLES, index_for, running_demo
     from indexer.reading import Problems, read
 
-    logs.configure()
     problems = Problems()
     records = read(files or [ARTICLES], on_error=problems)
     with running_demo(index_for(files or [])) as demo:

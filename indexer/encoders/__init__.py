@@ -1,6 +1,5 @@
 """Words in, vectors out."""
 
-import logging
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -10,8 +9,6 @@ from indexer.extraction.options import Device, EncoderName
 
 if TYPE_CHECKING:
     from indexer.arrays import Floats
-
-log = logging.getLogger(__name__)
 
 
 class Encoder(Hashable, Protocol):
@@ -32,7 +29,6 @@ def load_encoder(name: EncoderName, model: str, device: Device) -> Encoder:
 
         return Static(model_folder(model))
     chosen = resolve(device)
-    log.info("The %s encoder runs on %s", name, chosen)
     if name == "elmo":
         for module in ("torch", "h5py"):
             require_extra("elmo", module, "ELMo")

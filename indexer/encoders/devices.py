@@ -6,7 +6,15 @@ from importlib.util import find_spec
 from typing import Literal
 
 from indexer.errors import IndexerError
-from indexer.extraction.options import Device, require_choice
+from indexer.extraction.options import Device, Options, require_choice
+
+
+def device_for(options: Options, device: Device) -> Literal["cpu", "cuda"]:
+    """Static vectors need no GPU, and looking for one would mean importing PyTorch."""
+    if options.encoder != "static":
+        return resolve(device)
+    resolve("cpu" if device == "auto" else device)  # A wrong choice is refused all the same.
+    return "cpu"
 
 
 def resolve(device: Device) -> Literal["cpu", "cuda"]:

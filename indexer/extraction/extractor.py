@@ -3,23 +3,26 @@
 import dataclasses
 import functools
 import itertools
+import logging
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
 from indexer.documents import MAX_CHARACTERS, Document, Keyphrase
-from indexer.encoders.devices import resolve
+from indexer.encoders.devices import device_for
 from indexer.errors import IndexerError
-from indexer.extraction.options import Device, Options, require_choice
+from indexer.extraction.options import Device, Options
 from indexer.extraction.pipeline import Pipeline
 from indexer.extraction.pool import Pool, cores
+
+log = logging.getLogger(__name__)
 
 Input = Document | str | Mapping[str, Any]
 
 BATCH_DOCUMENTS = 64
 BATCH_CHARACTERS = 64_000
 WORTH_A_POOL = 12
-"""Fewer batches than this are done before other processes could start."""
+"""With static vectors, fewer batches than this are done before other processes could start."""
 GPU_BATCHES = 8
 
 
@@ -38,14 +41,13 @@ class Extractor:
         jobs: int | None = 1,
         **changes: Any,
     ) -> None:
-        require_choice("device", device, Device)
         if jobs is not None and jobs < 1:
             raise IndexerError(f"jobs is {jobs}: choose 1 or more, or None for every core.")
         self.options = dataclasses.replace(options or Options(), **changes)
         self.jobs = jobs or cores()
-        # Static vectors need no GPU, and looking for one would mean importing PyTorch.
-        is_moot = device == "auto" and self.options.encoder == "static"
-        self.device = "cpu" if is_moot else resolve(device)
+        self.device = device_for(self.options, device)
+        if self.options.encoder != "static":
+            log.info("The %s encoder runs on the device %s.", self.options.encoder, self.device)
         self.pipeline = Pipeline(self.options, self.device)
         self.pool: Pool | None = None
         self.lock = threading.Lock()  # The word caches serve one thread at a time.
@@ -61,7 +63,8 @@ class Extractor:
         if self.jobs > 1:
             first = list(itertools.islice(batches, WORTH_A_POOL))
             batches = itertools.chain(first, batches)
-            if len(first) == WORTH_A_POOL or (self.pool and len(first) > 1):
+            pays_soon = self.pool is not None or self.options.encoder != "static"
+            if len(first) >= (2 if pays_soon else WORTH_A_POOL):
                 yield from self.in_parallel(batches)
                 return
         for batch in batches:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from elasticsearch import Elasticsearch
 
 from indexer.documents import MAX_CHARACTERS, Document, Keyphrase
+from indexer.encoders.devices import device_for
 from indexer.errors import IndexerError
 from indexer.extraction.options import REVISION, Device, Options
 from indexer.index import sources, stored
@@ -29,7 +30,6 @@ PAGE = max(BATCH_DOCUMENTS.values()) + 1
 CAREFUL_PAGE = 16
 MAX_CRASHES = 2
 """One crash may be chance, such as an operator's kill."""
-LONG_RUN = 1000
 HARMLESS = Document("Search engines rank documents by their index terms.")
 
 
@@ -98,28 +98,13 @@ def edits_for(
     return edits + [_alone(*each, settings, extractor, suspects) for each in texts]
 
 
-def on_gpu(options: Options, device: Device) -> bool:
-    from indexer.encoders.devices import resolve
-
-    # Static vectors need no GPU, and looking for one would mean importing PyTorch.
-    return (options.encoder, device) != ("static", "auto") and resolve(device) == "cuda"
-
-
 @functools.lru_cache(maxsize=4)
 def loaded(options: Options, device: Device) -> "Extractor":
-    from threadpoolctl import threadpool_limits
-
     from indexer import Extractor
 
     # One process drives a GPU, and it takes every core to feed it.
-    extractor = Extractor(options, device=device, jobs=None if on_gpu(options, device) else 1)
-    extractor.load()
-    # Each core has its own process, and BLAS threads that wait for a core spin.
-    threadpool_limits(1)
-    if extractor.jobs > 1:
-        # Only a long run starts its processes, and no one range is long enough.
-        list(extractor.extract_many([HARMLESS] * LONG_RUN))
-    return extractor
+    jobs = None if device_for(options, device) == "cuda" else 1
+    return Extractor(options, device=device, jobs=jobs).load()
 
 
 def _alone(

@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
 from indexer import config, logs
+from indexer.encoders.devices import device_for
 from indexer.errors import IndexerError
 from indexer.extraction.options import Device, Options
 from indexer.extraction.pool import cores, start_child
 from indexer.index.client import Unavailable, connect
-from indexer.index.enrich import enrich, on_gpu
+from indexer.index.enrich import enrich
 from indexer.index.feed import Range
 from indexer.index.receipts import Receipt
 
@@ -77,7 +78,7 @@ class LocalPool:
         self._busy: dict[Future[Receipt], tuple[ProcessPoolExecutor, Range]] = {}
 
     def run(self, ranges: Iterable[Range], options: Options) -> Iterator[Receipt]:
-        jobs = 1 if on_gpu(options, self._device) else self._jobs or cores()
+        jobs = 1 if device_for(options, self._device) == "cuda" else self._jobs or cores()
         for work in ranges:
             while len(self._busy) >= jobs:
                 yield self._next()

@@ -97,6 +97,9 @@ class Daemon(ABC):
             draft.write_text(json.dumps({"pid": child.pid, "port": port}))
             draft.replace(self._record)
             self._child = child
+            # Until the new program is loaded, its command line cannot show that it is ours.
+            while child.poll() is None and not self.process():
+                time.sleep(0.01)
 
     def wait(self) -> None:
         deadline = time.monotonic() + START_SECONDS

@@ -43,4 +43,5 @@ def four_keys(ids: Wide, seeds: Wide) -> Wide:
 def avalanche(state: Wide) -> Wide:
     state = (state ^ state >> 33) * 0xFF51AFD7ED558CCD
     state = (state ^ state >> 33) * 0xC4CEB9FE1A85EC53
-    return state ^ state >> 33
+    state ^= state >> 33
+    return state
