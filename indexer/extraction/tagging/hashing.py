@@ -41,7 +41,6 @@ def four_keys(ids: Wide, seeds: Wide) -> Wide:
 
 
 def avalanche(state: Wide) -> Wide:
-    state = (state ^ state >> 33) * 0xFF51AFD7ED558CCD
-    state = (state ^ state >> 33) * 0xC4CEB9FE1A85EC53
-    state ^= state >> 33
+    for factor in (0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53, 1):
+        state = (state ^ state >> 33) * np.uint64(factor)
     return state
