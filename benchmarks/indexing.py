@@ -23,6 +23,7 @@ from pathlib import Path
 import psutil
 from elasticsearch import helpers
 
+from benchmarks.measure import peak_megabytes
 from indexer import Extractor
 from indexer.config import Server
 from indexer.documents import MAX_CHARACTERS
@@ -91,12 +92,12 @@ class Bench:
                 while self.enriched() < (done := self.documents * tenth // 10):
                     time.sleep(1)
                 print(f"after {done:>7,} documents: {child.memory_info().rss / 1e6:.0f} MB")
-            print(f"peak over these: {peak(child):.0f} MB")
+            print(f"peak over these: {peak_megabytes(child.pid):.0f} MB")
             texts = " ".join(source["text"] for source in self.corpus)
             texts *= MAX_CHARACTERS // len(texts) + 1
             self.client.index(index=INDEX, id="long", document={"text": texts[:MAX_CHARACTERS]})
             eventually(lambda: self.enriched() > self.documents, 900)
-            print(f"peak with a text of {MAX_CHARACTERS:,} characters: {peak(child):.0f} MB")
+            print(f"peak with the longest text: {peak_megabytes(child.pid):.0f} MB")
 
     def probe(self, name: str, numbers: Iterable[int]) -> None:
         """From sending a document to finding it by its first keyphrase. Forces no refresh."""
@@ -177,12 +178,6 @@ class Bench:
 
     def writes(self) -> int:
         return self.stats()["indexing"]["index_total"]
-
-
-def peak(process: psutil.Process) -> float:
-    """The most resident megabytes that the process has had. Linux only."""
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
 
 
 def main() -> None:

@@ -1,8 +1,6 @@
 """What the benchmarks share."""
 
 import os
-import re
-import resource
 from pathlib import Path
 
 
@@ -14,9 +12,7 @@ def one_thread() -> None:
         os.environ[f"{library}_NUM_THREADS"] = "1"
 
 
-def peak_megabytes() -> float:
-    """This process's peak resident memory. On Linux, `ru_maxrss` would include its parent's."""
-    status = Path("/proc/self/status")
-    if status.exists() and (peak := re.search(r"VmHWM:\s*(\d+)", status.read_text())):
-        return int(peak[1]) / 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+def peak_megabytes(pid: int | str = "self") -> float:
+    """The most resident memory that a process has had. Linux only."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6

@@ -1,6 +1,6 @@
 """The API's latency with facets and feedback, beside a plain match with one terms aggregation.
 
-    python benchmarks/search.py FOLDER... [--documents 100000] [--url URL] [--index NAME]
+    python -m benchmarks.search FOLDER... [--documents 100000] [--url URL] [--index NAME]
 
 Folders are in BEIR's layout. Without --index, their texts are mixed into a scratch index of the
 given size. Every timed query is new to the server and to the API, and one runs at a time.

@@ -33,7 +33,9 @@ FENCED_CODE = re.compile(r"^ *+(```|~~~)[^`\n]*+\n.*?(?:^ *+\1|\Z)", re.DOTALL |
 IMAGE = re.compile(r"!\[[^\[\]]*+\]\((?>(?:[^()]|\([^()]*+\))*)\)")
 LINK = re.compile(r"\[([^\[\]]*+)\](?:\((?>(?:[^()]|\([^()]*+\))*)\)|\[[^\[\]]*+\])")
 LINK_DEFINITION = re.compile(r"^ *+\[[^\[\]\n]++\]: *+\S*[./#].*", re.MULTILINE)
-EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}+|_{1,3}+|`++|~~)(?=\S)([^*`~]{1,200}?)(?<=\S)\1(?!\w)")
+EMPHASIS = re.compile(
+    r"(?<![\w*])(\*{1,3}+|_{1,3}+|`{1,3}+|~~)(?=\S)([^*`~]{1,200}?)(?<=\S)\1(?!\w)"
+)
 
 ADDRESS_HINT = re.compile(r"[@/\\]|\.[a-z]{2}")
 ADDRESS = re.compile(

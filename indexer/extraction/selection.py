@@ -24,35 +24,34 @@ def best_first(ranking: Ranking) -> list[int]:
 
 
 def distinct(text: Text, ranking: Ranking) -> Iterator[int]:
-    """Best first, without those that only repeat a better phrase: its fragments, its acronym, the
-    phrase again behind "new", "using" or "list of", and a recurring phrase extended just once."""
+    """Best first, without the phrases that only repeat a better one."""
     candidates = ranking.candidates
-    spans = candidates.spans()
-    counts = candidates.counts.tolist()
-    taken = ""
+    spans, counts = candidates.spans(), candidates.counts.tolist()
+    # Keys between bars and spaces, so that one search finds a whole key or any run of its words.
+    taken = passed_over = ""
     recurring: list[str] = []
-    acronyms: set[str] = set()
     spelled_out: set[str] = set()
+    acronyms: set[str] = set()
     for number in best_first(ranking):
-        key, (start, end) = candidates.keys[number], spans[number]
-        if f" {key} " in taken:
+        key, (start, end), is_once = candidates.keys[number], spans[number], counts[number] == 1
+        words, padding = f" {key} ", PADDING.match(text.tags, start, end)
+        letters = "".join(initials(key)) if key.count(" ") >= 2 else ""  # Two match by chance.
+        is_acronym = end - start == 1 and text.traits["acronym"][start]
+        if words in taken or (is_once and words in passed_over):
+            continue  # A fragment.
+        if (
+            (padding and f"| {span_key(text, padding.end(), end)} |" in taken)  # "new heat pump"
+            or (is_once and any(core in words for core in recurring))  # "heat pump ices"
+            or (key in spelled_out if is_acronym else letters in acronyms)
+        ):
+            passed_over += f"|{words}|"
             continue
-        padding = PADDING.match(text.tags, start, end)
-        if padding and f"| {span_key(text, padding.end(), end)} |" in taken:
-            continue
-        if counts[number] == 1 and any(core in f" {key} " for core in recurring):
-            continue
-        if counts[number] >= RECURRING and " " in key:
-            recurring.append(f" {key} ")
-        if key.count(" ") >= 2:  # Two initials would match by chance.
-            if (letters := "".join(initials(key))) in acronyms:
-                continue
-            spelled_out.add(letters)
-        elif text.traits["acronym"][start]:
-            if key in spelled_out:
-                continue
+        taken += f"|{words}|"
+        spelled_out.add(letters)
+        if is_acronym:
             acronyms.add(key)
-        taken += f"| {key} |"
+        if counts[number] >= RECURRING and " " in key:
+            recurring.append(words)
         yield number
 
 

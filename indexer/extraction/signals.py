@@ -1,4 +1,7 @@
-"""What the default method's prior knows about each candidate, short of running a transformer."""
+"""What the default method's prior knows about each candidate, as named signals.
+
+Constants inside a signal only put a usual candidate near zero, for the reader of `explain`.
+"""
 
 from collections import Counter
 
@@ -27,7 +30,7 @@ def use_signals(text: Text, candidates: Candidates, language: Language) -> Signa
     extended = enclosing_counts(text, candidates)
     return {
         "occurrences": np.log(counts),
-        "first position": np.log(first + 10),
+        "first position": np.log((first + 10) / 50),
         "first position, as a share": first / len(text.tags),
         "in the title": first < text.title_length,
         "whole in the title": np.bincount(owners, is_whole & in_title, size) > 0,
@@ -58,7 +61,7 @@ def form_signals(text: Text, candidates: Candidates, language: Language) -> Sign
         "one word": is_single * compounds,
         "four words or more": length >= 4,
         "five words or more": length >= 5,
-        "letters": np.log(np.fromiter(map(len, candidates.keys), np.float32)) * compounds,
+        "letters": np.log(np.fromiter(map(len, candidates.keys), np.float32) / 12) * compounds,
         "rarity of a single word": is_single * (rarity - 4.5) * compounds,
         "acronym": is_single & text.traits["acronym"][head],
         "name": (tags == ord("P")).all(1) & ~is_single,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from indexer import Extractor
+from indexer import Document, Extractor
 from indexer.evaluation.keyphrases import stemmed
 from tests.extraction.benchmark_data import needs_data, rows
 
@@ -44,6 +44,11 @@ from tests.extraction.benchmark_data import needs_data, rows
         ("We sell 5G phones, for 5G is here. Towns want 5G.", "5g", {"5", "g"}),
         ("We write C# daily. C# has good tools, and so has F#.", "c#", {"c", "f"}),
         ("People with type 2 diabetes rest. Type 2 diabetes is common.", "type 2 diabetes", {"2"}),
+        (
+            "Ada Lovelace wrote notes. Lovelace saw far, and we thank Lovelace.",
+            "ada lovelace",
+            {"lovelace"},
+        ),
         ("Help", "help", set()),
     ],
 )
@@ -62,6 +67,23 @@ def test_the_label_is_the_usual_spelling(extractor):
     text = "Heat pumps are quiet. We fit heat pumps, and heat pumps save money."
     best = extractor.extract(text, title="HEAT PUMPS FOR ALL")[0]
     assert best == ("heat pumps", "heat pump", 1.0)
+
+
+def test_an_acronym_and_its_words_take_one_place_without_brackets(phrases):
+    found = phrases("We use a virtual private network at home. The VPN is slow, so VPNs annoy us.")
+    assert len({"virtual private network", "vpn", "vpns"}.intersection(found)) == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("We flew to South Africa. Africa is vast, and we love Africa.", "africa"),
+        ("We met Marie Curie and Pierre Curie. Later, Curie left.", "curie"),
+    ],
+)
+def test_a_short_name_that_may_mean_another_thing_stays_itself(extractor, text, key):
+    (analysis,) = extractor.pipeline.analyse([Document(text)])
+    assert key in analysis.candidates.keys
 
 
 def test_no_phrase_is_a_fragment_of_a_better_one(extractor, articles):
