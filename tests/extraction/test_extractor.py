@@ -89,6 +89,20 @@ def test_processes_and_threads_agree_with_one_core(extractor, articles, monkeypa
         )
 
 
+def test_ranking_keeps_to_one_thread(monkeypatch):
+    extractor, threads = Extractor(), set()
+    rank = extractor.pipeline.rank
+
+    def watched(subject):
+        pools = extractor.pipeline.thread_pools.select(user_api="blas").info()
+        threads.update(pool["num_threads"] for pool in pools)
+        return rank(subject)
+
+    monkeypatch.setattr(extractor.pipeline, "rank", watched)
+    extractor.extract("Solar panels")
+    assert threads == {1}
+
+
 def test_extract_many_is_lazy_and_takes_three_forms(extractor):
     forms = ["Solar panels", Document("Solar panels"), {"text": "Solar panels", "title": None}]
     results = itertools.islice(extractor.extract_many(itertools.cycle(forms)), 3)

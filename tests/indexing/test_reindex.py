@@ -3,7 +3,6 @@ import signal
 import subprocess
 
 import pytest
-import threadpoolctl
 
 from indexer import Extractor, IndexerError
 from indexer.documents import MAX_CHARACTERS
@@ -234,9 +233,3 @@ def test_closing_and_opening_loses_no_change(docs, settings):
     docs.put("1", BEES)
     eventually(lambda: run(docs)["written"])
     assert "honey bee" in docs.keys("1")
-
-
-def test_a_process_that_enriches_keeps_to_one_thread(docs):
-    docs.put("1", REEF)
-    run(docs)
-    assert {each["num_threads"] for each in threadpoolctl.threadpool_info()} == {1}
