@@ -20,6 +20,8 @@ LONGEST = 6
 """Words in a phrase of the default method."""
 LONGEST_RUN = 12
 """Words in any phrase. A longer run of nouns is a table or a list."""
+MOST_SPANS = 700_000
+"""The longest prose has fewer. A text of nothing but nouns could fill the memory with them."""
 RUN = re.compile("[NPJWDGMC](?:[NPJWDGMCS]|OT?(?=[NPJ])){0,40}")
 
 
@@ -153,6 +155,8 @@ def nested_phrases(text: Text, language: Language) -> list[Span]:
         offset, end = run.span()
         in_run = matches(language.phrase, run[0], text.tags[end : end + 1] == "T")
         spans += [(offset + a, offset + b) for a, b in in_run]
+        if len(spans) > MOST_SPANS:
+            break
     return spans
 
 

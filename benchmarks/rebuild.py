@@ -1,0 +1,41 @@
+"""How long a rebuild pauses four live writers, and whether it harms them.
+
+python -m benchmarks.rebuild [--documents 10000]
+"""
+
+import sys
+import time
+import uuid
+
+import typer
+
+from indexer import config
+from indexer.index.client import connect
+from indexer.index.prepare import Request
+from indexer.index.rebuild import Blueprint, Rebuild
+from indexer.index.reindex import reindex
+from tests.writers import Writers
+
+
+def main(documents: int = 10_000) -> None:
+    client, alias = connect(), f"indexer-benchmark-{uuid.uuid4().hex[:8]}"
+    writers = Writers(client, alias, documents=documents)
+    writers.create_index(f"{alias}-old", aliases={alias: {}})
+    try:
+        writers.load()
+        started = time.monotonic()
+        with writers:
+            result = Rebuild(config.server(), alias, Request(), Blueprint()).run()
+        seconds = time.monotonic() - started
+        reindex(client, alias)  # For the writes after the swap, which a watcher would follow.
+        faults = {kind: len(ids) for kind, ids in vars(writers.audit()).items()}
+    finally:
+        for name in client.indices.get_alias(index=f"*{alias}*"):
+            client.indices.delete(index=name)
+    print(f"{result.documents:,} documents in {seconds:.0f} s, writes paused {result.pause:.2f} s")
+    print(faults)
+    sys.exit(any(faults.values()))
+
+
+if __name__ == "__main__":
+    typer.run(main)
