@@ -19,8 +19,8 @@ from indexer.index.spans import Span
 
 # A batch should take about a second: long enough to hide the requests, and short enough that a
 # new document never waits long for a worker.
-BATCH_DOCUMENTS = {"static": 500, "contextual": 128, "elmo": 32}
-BATCH_BYTES = 600_000
+BATCH_DOCUMENTS = {"static": 200, "contextual": 128, "elmo": 32}
+BATCH_BYTES = 250_000
 """As stored on disk."""
 MAX_CLAUSES = 500
 
