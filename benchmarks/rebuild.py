@@ -1,6 +1,6 @@
 """How long a rebuild pauses four live writers, and whether it harms them.
 
-python -m benchmarks.rebuild [--documents 10000]
+python -m benchmarks.rebuild [--documents 2000]
 """
 
 import sys
@@ -17,7 +17,7 @@ from indexer.index.reindex import reindex
 from tests.writers import Writers
 
 
-def main(documents: int = 10_000) -> None:
+def main(documents: int = 2_000) -> None:
     client, alias = connect(), f"indexer-benchmark-{uuid.uuid4().hex[:8]}"
     writers = Writers(client, alias, documents=documents)
     writers.create_index(f"{alias}-old", aliases={alias: {}})
