@@ -66,7 +66,7 @@ def line_ends(words: list[str]) -> list[int]:
 def is_heading(line: str) -> bool:
     if line.isupper():
         return " " in line
-    if len(line) > 200:
+    if len(line) > 200 or line.endswith("."):  # A sentence, however many names it has.
         return False
     initials = [word[0] for word in line.split() if len(word) > 3 and word[0].isalpha()]
     return len(initials) > 1 and sum(map(str.isupper, initials)) >= 0.8 * len(initials)
