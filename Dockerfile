@@ -19,7 +19,6 @@ WORKDIR /home/indexer
 ARG ENCODER=static
 ARG TEXT_LANGUAGE=en
 RUN python -c "from indexer import Extractor; \
-from indexer.extraction.options import Options; \
-Extractor(Options(encoder='$ENCODER', language='$TEXT_LANGUAGE'), device='cpu').load()"
+Extractor(encoder='$ENCODER', language='$TEXT_LANGUAGE', device='cpu').load()"
 
 CMD ["celery", "-A", "workers", "worker"]

@@ -61,8 +61,8 @@ def keybert(*, noun_phrases: bool) -> Extract:
 
 
 def english(exclude: list[str]) -> Any:
-    from indexer.extraction.languages import LANGUAGES
-    from indexer.extraction.tagging.pipelines import load_pipeline
+    from indexer.models.spacy_models import load_pipeline
+    from indexer.text.languages import LANGUAGES
 
     return load_pipeline(LANGUAGES["en"], exclude=exclude)
 

@@ -14,8 +14,8 @@ from typing import Annotated
 import typer
 
 from indexer import Extractor, IndexerError, reading
-from indexer.encoders.devices import resolve
-from indexer.extraction.pool import cores
+from indexer.core.pool import cores
+from indexer.models.devices import resolve
 
 ARTICLES = str(files("indexer.local") / "articles.jsonl")
 CPU_DOCUMENTS_A_CORE = 256

@@ -25,9 +25,9 @@ from elasticsearch import helpers
 
 from benchmarks.measure import peak_megabytes
 from indexer import Extractor
-from indexer.config import Server
-from indexer.documents import MAX_CHARACTERS
-from indexer.index.client import connect
+from indexer.cluster.client import connect
+from indexer.core.config import Server
+from indexer.core.documents import MAX_CHARACTERS
 from indexer.local import OpenSearch, Redis
 from tests.conftest import private
 from tests.indexing.stack import Stack, children

@@ -9,8 +9,8 @@ from typing import Annotated, get_args
 import typer
 
 from indexer import Extractor
+from indexer.core.options import EncoderName, LanguageCode, Method
 from indexer.evaluation.keyphrases import CUTOFFS, evaluate, read_labelled
-from indexer.extraction.options import EncoderName, LanguageCode, Method
 
 
 def main(

@@ -9,11 +9,11 @@ import uuid
 
 import typer
 
-from indexer import config
-from indexer.index.client import connect
-from indexer.index.prepare import Request
-from indexer.index.rebuild import Blueprint, Rebuild
-from indexer.index.reindex import reindex
+from indexer.cluster.client import connect
+from indexer.core import config
+from indexer.enrichment.prepare import Request
+from indexer.enrichment.reindex import reindex
+from indexer.rebuild import Blueprint, Rebuild
 from tests.writers import Writers
 
 

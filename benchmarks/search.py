@@ -20,11 +20,11 @@ from pathlib import Path
 
 import httpx
 
-from indexer import logs
+from indexer.cluster.client import connect
+from indexer.core import logs
+from indexer.enrichment.pool import LocalPool
 from indexer.evaluation.retrieval import scratch_index
 from indexer.evaluation.retrieval_data import Dataset
-from indexer.index.client import connect
-from indexer.index.pool import LocalPool
 from indexer.reading import Record
 from indexer.search import Searcher
 

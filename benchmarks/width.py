@@ -21,7 +21,7 @@ from typing import Annotated, get_args
 import typer
 
 from indexer import Document, Extractor
-from indexer.extraction.options import Method
+from indexer.core.options import Method
 from indexer.reading import documents, read
 
 LENGTHS = (20, 50, 500, 5_000, 50_000, 500_000)

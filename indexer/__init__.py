@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from indexer.documents import Document, Keyphrase
-from indexer.errors import IndexerError
+from indexer.core.documents import Document, Keyphrase
+from indexer.core.errors import IndexerError
 
 if TYPE_CHECKING:
     from indexer.extraction.extractor import Extractor

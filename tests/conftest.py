@@ -65,7 +65,7 @@ def own_broker():
 
 @pytest.fixture(scope="session")
 def client(server_url):
-    from indexer.index.client import connect
+    from indexer.cluster.client import connect
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("INDEXER_URL", server_url)

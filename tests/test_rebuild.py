@@ -12,11 +12,12 @@ from contextlib import ExitStack, contextmanager
 import psutil
 import pytest
 
-from indexer import IndexerError, config
-from indexer.index.prepare import Request
-from indexer.index.rebuild import Blueprint, Rebuild
-from indexer.index.rebuild.mirror import Mirror
-from indexer.index.rebuild.switch import Switch
+from indexer import IndexerError
+from indexer.core import config
+from indexer.enrichment.prepare import Request
+from indexer.rebuild import Blueprint, Rebuild
+from indexer.rebuild.mirror import Mirror
+from indexer.rebuild.switch import Switch
 from tests.processes import eventually
 from tests.writers import Audit, Writers
 

@@ -23,7 +23,7 @@ import simplejson
 from elastic_transport import TransportError
 from elasticsearch import ApiError
 
-from indexer.index import settings
+from indexer.cluster import settings
 
 KINDS = ("overwrite", "update", "modify", "external")
 TARGET = "index_terms"

@@ -11,10 +11,10 @@ from typing import Any
 from celery import Celery, Task, bootsteps, signals
 from redis import RedisError
 
-from indexer import config, logs
-from indexer.errors import IndexerError
-from indexer.extraction.pool import cores
-from indexer.index.client import Unavailable, connect
+from indexer.cluster.client import Unavailable, connect
+from indexer.core import config, logs
+from indexer.core.errors import IndexerError
+from indexer.core.pool import cores
 from indexer.queueing.broker import TASK, WORKER_SEEN_FOR, Broker, celery_settings
 from indexer.queueing.consumer import consume, device
 from workers.reconnecting import mend_kombu

@@ -5,9 +5,9 @@ import sys
 
 import typer
 
-from indexer import logs
 from indexer.cli import extract, indexing, local, phrases, search
-from indexer.errors import IndexerError
+from indexer.core import logs
+from indexer.core.errors import IndexerError
 
 app = typer.Typer(
     help="Keyphrases as boosted, facetable index terms for Elasticsearch and OpenSearch.",

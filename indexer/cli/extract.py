@@ -50,7 +50,7 @@ def extract(
 ) -> None:
     """Print each document's keyphrases. Needs no server."""
     from indexer import Extractor
-    from indexer.extraction.options import Options
+    from indexer.core.options import Options
 
     problems = Problems()
     records = read(files, format=format, encoding=encoding, id_field=id_field, on_error=problems)
@@ -80,8 +80,8 @@ def ingest(
     """Load documents as they are. A document replaces the one that has its id."""
     from rich.console import Console
 
-    from indexer.index.client import connect
-    from indexer.index.ingest import ingest
+    from indexer.cluster.client import connect
+    from indexer.cluster.ingest import ingest
 
     problems = Problems()
     records = read(files, format=format, encoding=encoding, id_field=id_field, on_error=problems)

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from indexer.cli.options import Changes, DeviceFlag, JobsFlag, extraction_flags
-from indexer.errors import IndexerError
+from indexer.core.errors import IndexerError
 
 app = typer.Typer()
 
@@ -52,8 +52,8 @@ def reindex(
 ) -> None:
     """Bring an index's terms up to date, while it stays in use. Options are remembered."""
     from indexer.cli import reports
-    from indexer.index.client import connect
-    from indexer.index.prepare import Request
+    from indexer.cluster.client import connect
+    from indexer.enrichment.prepare import Request
 
     in_place = {"--queue": queue, "--remove": remove, "--target": target}
     in_place |= {"--rescan": rescan, "--internal-versions": internal_versions}
@@ -85,7 +85,7 @@ def reindex(
     )
     client = connect()
     if dry_run:
-        from indexer.index.preview import preview
+        from indexer.enrichment.preview import preview
 
         for each in preview(client, index, request, device=device):
             reports.show_preview(each)
@@ -101,8 +101,8 @@ def reindex(
 
             tally = backfill(client, Broker().checked(), index, request, report=report)
         else:
-            from indexer.index.pool import LocalPool
-            from indexer.index.reindex import reindex
+            from indexer.enrichment.pool import LocalPool
+            from indexer.enrichment.reindex import reindex
 
             with LocalPool(jobs=jobs, device=device) as pool:
                 tally = reindex(client, index, request, pool=pool, report=report)
@@ -131,9 +131,9 @@ def watch(
     ] = "127.0.0.1",
 ) -> None:
     """Follow new and changed documents, and queue them for the workers."""
-    from indexer import logs
-    from indexer.index.client import connect
-    from indexer.index.prepare import Request
+    from indexer.cluster.client import connect
+    from indexer.core import logs
+    from indexer.enrichment.prepare import Request
     from indexer.queueing import metrics
     from indexer.queueing.broker import Broker
     from indexer.queueing.watcher import Watcher
@@ -154,7 +154,7 @@ def status(
 ) -> None:
     """Coverage, lag, queue and workers, and the documents that have no terms, with reasons."""
     from indexer.cli import reports
-    from indexer.index.client import connect
+    from indexer.cluster.client import connect
     from indexer.queueing.broker import Broker
     from indexer.queueing.status import status
 

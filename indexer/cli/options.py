@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from indexer.extraction.options import Device, EdgePoint, EncoderName, LanguageCode, Method
+from indexer.core.options import Device, EdgePoint, EncoderName, LanguageCode, Method
 from indexer.reading.phrase_lists import read_groups
 
 Changes = dict[str, Any]

@@ -11,8 +11,8 @@ from typer import Argument, Option
 
 from indexer.cli.extract import Files
 from indexer.cli.options import Changes, DeviceFlag, extraction_flags
-from indexer.errors import IndexerError, require_extra
-from indexer.extraction.options import LanguageCode, Method, Options
+from indexer.core.errors import IndexerError, require_extra
+from indexer.core.options import LanguageCode, Method, Options
 from indexer.reading import Problems, documents, read
 from indexer.reading.records import escaped
 
@@ -77,8 +77,8 @@ def train_phrases(
     from rich.console import Console
     from rich.progress import track
 
-    from indexer.extraction.languages import LANGUAGES
-    from indexer.extraction.phrase_vectors import train
+    from indexer.extraction.papers.phrase_vectors import train
+    from indexer.text.languages import LANGUAGES
 
     if output.exists():
         raise IndexerError(f"{output} exists, and an index may use it: choose another --output.")

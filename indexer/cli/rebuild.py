@@ -8,14 +8,14 @@ from pathlib import Path
 
 import typer
 
-from indexer import config
 from indexer.cli import reports
 from indexer.cli.options import Changes
-from indexer.extraction.options import Device
-from indexer.index.pool import LocalPool
-from indexer.index.prepare import Request
-from indexer.index.rebuild import Blueprint, Rebuild
-from indexer.index.reindex import Report
+from indexer.core import config
+from indexer.core.options import Device
+from indexer.enrichment.pool import LocalPool
+from indexer.enrichment.prepare import Request
+from indexer.enrichment.reindex import Report
+from indexer.rebuild import Blueprint, Rebuild
 
 
 def run(

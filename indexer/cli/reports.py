@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from indexer.errors import IndexerError
-from indexer.index.client import printable
+from indexer.cluster.client import printable
+from indexer.core.errors import IndexerError
 
 if TYPE_CHECKING:
-    from indexer.index.preview import Preview
-    from indexer.index.receipts import Tally
-    from indexer.index.reindex import Report
-    from indexer.index.settings import IndexSettings
+    from indexer.cluster.settings import IndexSettings
+    from indexer.enrichment.preview import Preview
+    from indexer.enrichment.receipts import Tally
+    from indexer.enrichment.reindex import Report
     from indexer.queueing.status import Status
 
 log = logging.getLogger(__name__)

@@ -57,7 +57,7 @@ def search(
 ) -> None:
     """Search an index, with boosted index terms and facets."""
     with quick_imports():
-        from indexer.index.client import connect
+        from indexer.cluster.client import connect
         from indexer.search import Request, Searcher
 
     request = Request(
@@ -97,7 +97,7 @@ def serve(
 ) -> None:
     """Serve a read-only HTTP API and a search page."""
     from indexer import web
-    from indexer.index.client import connect
+    from indexer.cluster.client import connect
 
     web.serve(connect(), indices or [], host=host, port=port)
 
@@ -117,10 +117,10 @@ def evaluate_search(
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Measure how much index terms improve search, against plain BM25."""
+    from indexer.cluster.client import connect
+    from indexer.enrichment.pool import LocalPool
     from indexer.evaluation import retrieval, retrieval_metrics, retrieval_report
     from indexer.evaluation.retrieval_data import Dataset
-    from indexer.index.client import connect
-    from indexer.index.pool import LocalPool
 
     dataset, client = Dataset.load(folder), connect()
     if save:

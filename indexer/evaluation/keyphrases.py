@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from nltk.stem.porter import PorterStemmer
 
-from indexer.arrays import Floats
-from indexer.documents import Document
-from indexer.errors import IndexerError
+from indexer.core.arrays import Floats
+from indexer.core.documents import Document
+from indexer.core.errors import IndexerError
 from indexer.extraction.extractor import Extractor
 from indexer.reading import Record, documents, names, read
 

@@ -11,19 +11,20 @@ from typing import Any
 from elasticsearch import Elasticsearch
 
 import mappings
+from indexer.cluster import settings
+from indexer.cluster.catalog import describe
+from indexer.cluster.client import server_errors
+from indexer.cluster.ingest import ingest
+from indexer.core.options import Options
+from indexer.enrichment import prepare
+from indexer.enrichment.pool import LocalPool
+from indexer.enrichment.progress import ProgressFile
+from indexer.enrichment.reindex import reindex
 from indexer.evaluation.retrieval_data import Dataset
 from indexer.evaluation.retrieval_metrics import Run, by_query
-from indexer.extraction.languages import LANGUAGES
-from indexer.extraction.options import Options
-from indexer.index import prepare, settings
-from indexer.index.catalog import describe
-from indexer.index.client import server_errors
-from indexer.index.ingest import ingest
-from indexer.index.pool import LocalPool
-from indexer.index.progress import ProgressFile
-from indexer.index.reindex import reindex
 from indexer.reading.records import Record, refuse
 from indexer.search import Ranking, Request, Searcher
+from indexer.text.languages import LANGUAGES
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from indexer.errors import IndexerError
+from indexer.core.errors import IndexerError
 from indexer.reading import BadRecord, Record, read
 
 Judgments = dict[str, dict[str, int]]

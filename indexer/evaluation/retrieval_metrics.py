@@ -8,7 +8,7 @@ from statistics import fmean
 import pytrec_eval
 from scipy import stats
 
-from indexer.errors import IndexerError
+from indexer.core.errors import IndexerError
 from indexer.evaluation.retrieval_data import Judgments
 
 Run = dict[str, dict[str, float]]

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from indexer.arrays import Bools, Floats, Ints
-from indexer.extraction.keys import finish
-from indexer.extraction.languages import Language
-from indexer.extraction.tagging.tags import among
-from indexer.extraction.text import Text
+from indexer.core.arrays import Bools, Floats, Ints
+from indexer.text.keys import finish
+from indexer.text.languages import Language
+from indexer.text.tagged import Text
+from indexer.text.tags import among
 
 Span = tuple[int, int]
 

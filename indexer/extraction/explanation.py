@@ -6,7 +6,7 @@ from typing import NamedTuple
 import networkx
 import numpy as np
 
-from indexer.documents import Document, Keyphrase
+from indexer.core.documents import Document, Keyphrase
 from indexer.extraction import selection
 from indexer.extraction.pipeline import Pipeline
 

@@ -8,12 +8,12 @@ import threading
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
-from indexer.documents import MAX_CHARACTERS, Document, Keyphrase
-from indexer.encoders.devices import device_for
-from indexer.errors import IndexerError
-from indexer.extraction.options import Device, Options
+from indexer.core.documents import MAX_CHARACTERS, Document, Keyphrase
+from indexer.core.errors import IndexerError
+from indexer.core.options import Device, Options
+from indexer.core.pool import Pool, cores
 from indexer.extraction.pipeline import Pipeline
-from indexer.extraction.pool import Pool, cores
+from indexer.models.devices import device_for
 
 log = logging.getLogger(__name__)
 

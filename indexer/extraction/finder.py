@@ -5,8 +5,8 @@ import itertools
 
 import numpy as np
 
-from indexer.arrays import Bools
-from indexer.extraction.acronyms import definitions
+from indexer.core.arrays import Bools
+from indexer.core.options import Options
 from indexer.extraction.candidates import (
     Candidates,
     Span,
@@ -15,13 +15,13 @@ from indexer.extraction.candidates import (
     noun_phrases,
     span_key,
 )
-from indexer.extraction.chunks import chunks_and_entities
-from indexer.extraction.keys import phrase_key, synonym_keys
-from indexer.extraction.languages import LANGUAGES
-from indexer.extraction.names import short_forms
-from indexer.extraction.options import Options
-from indexer.extraction.tagging.tags import among
-from indexer.extraction.text import Text
+from indexer.extraction.default.acronyms import definitions
+from indexer.extraction.default.names import short_forms
+from indexer.extraction.papers.chunks import chunks_and_entities
+from indexer.text.keys import phrase_key, synonym_keys
+from indexer.text.languages import LANGUAGES
+from indexer.text.tagged import Text
+from indexer.text.tags import among
 
 MOST_NODES = 400
 """A paper's graph keeps the commonest candidates, so that cost is linear in the text."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from indexer.arrays import Floats, Ints, unit
+from indexer.core.arrays import Floats, Ints, unit
+from indexer.core.options import EdgePoint
 from indexer.extraction.candidates import Candidates
-from indexer.extraction.options import EdgePoint
 
 BLOCK = 1024
 

@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from indexer.arrays import Floats
-from indexer.documents import Document, Keyphrase
-from indexer.encoders import Encoder, load_encoder
+from indexer.core.arrays import Floats
+from indexer.core.documents import Document, Keyphrase
+from indexer.core.options import Device, Options
 from indexer.extraction import selection, sif
 from indexer.extraction.candidates import Candidates
 from indexer.extraction.finder import Finder
-from indexer.extraction.languages import LANGUAGES
-from indexer.extraction.methods import METHODS
-from indexer.extraction.options import Device, Options
+from indexer.extraction.papers import METHODS
 from indexer.extraction.ranking import Ranking, Subject
-from indexer.extraction.text import Reader, Text
+from indexer.models.encoders import Encoder, load_encoder
+from indexer.text.languages import LANGUAGES
+from indexer.text.tagged import Reader, Text
 
 OPENING = 250
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from indexer.arrays import Floats
-from indexer.encoders import Encoder
+from indexer.core.arrays import Floats
+from indexer.core.options import Options
 from indexer.extraction.candidates import Candidates
-from indexer.extraction.languages import Language
-from indexer.extraction.options import Options
-from indexer.extraction.text import Text
+from indexer.models.encoders import Encoder
+from indexer.text.languages import Language
+from indexer.text.tagged import Text
 
 Signals = dict[str, NDArray[Any]]
 """Named arrays with a number for each candidate."""

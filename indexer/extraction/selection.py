@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from indexer.documents import Keyphrase
-from indexer.extraction.acronyms import initials
+from indexer.core.documents import Keyphrase
 from indexer.extraction.candidates import span_key
+from indexer.extraction.default.acronyms import initials
 from indexer.extraction.ranking import Ranking
-from indexer.extraction.text import Text
+from indexer.text.tagged import Text
 
 LOWEST_SCORE = 1e-4
 OCCURRENCES_READ = 12

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from indexer.arrays import Floats
+from indexer.core.arrays import Floats
 from indexer.extraction.candidates import Candidates
-from indexer.extraction.tagging.tags import among
-from indexer.extraction.text import Text
+from indexer.text.tagged import Text
+from indexer.text.tags import among
 
 SMOOTHING = 2.7e-4
 PASSAGE = 200

@@ -13,8 +13,8 @@ from typing import ClassVar, Self
 
 import psutil
 
-from indexer.errors import IndexerError
-from indexer.home import built_once
+from indexer.core.errors import IndexerError
+from indexer.core.home import built_once
 from indexer.local import account
 from indexer.local.programs import programs
 

@@ -16,12 +16,12 @@ from pathlib import Path
 import psutil
 
 from indexer import Extractor
-from indexer.errors import IndexerError
-from indexer.home import home
-from indexer.index.client import connect, printable
-from indexer.index.ingest import ingest
-from indexer.index.prepare import prepare
-from indexer.index.reindex import Report
+from indexer.cluster.client import connect, printable
+from indexer.cluster.ingest import ingest
+from indexer.core.errors import IndexerError
+from indexer.core.home import home
+from indexer.enrichment.prepare import prepare
+from indexer.enrichment.reindex import Report
 from indexer.local.daemon import HOST, free_port
 from indexer.local.engine import Engine
 from indexer.queueing.broker import Broker

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
-from indexer.errors import IndexerError
-from indexer.home import home
+from indexer.core.errors import IndexerError
+from indexer.core.home import home
 from indexer.local.servers import OpenSearch, Redis
 
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from indexer.home import built_once, home
+from indexer.core.home import built_once, home
 from indexer.local import account
 
 # An index written by a newer OpenSearch cannot be read by an older one: never lower this version.
@@ -20,7 +20,7 @@ def programs() -> Path:
     prefix = parent / FOLDER_NAME
 
     def install(partial: Path) -> None:
-        from indexer import conda
+        from indexer.models import conda
 
         # Public programs, which the servers' account must be able to read under any umask.
         partial.chmod(0o755)

@@ -9,14 +9,14 @@ from contextlib import suppress
 
 from elasticsearch import Elasticsearch
 
-from indexer.errors import IndexerError
-from indexer.index.catalog import unchanged
-from indexer.index.client import server_errors
-from indexer.index.feed import Feed, Shard
-from indexer.index.pool import PATIENCE, patiently
-from indexer.index.prepare import Request, prepare
-from indexer.index.receipts import Tally
-from indexer.index.reindex import Report
+from indexer.changes.feed import Feed, Shard
+from indexer.cluster.catalog import unchanged
+from indexer.cluster.client import server_errors
+from indexer.core.errors import IndexerError
+from indexer.enrichment.pool import PATIENCE, patiently
+from indexer.enrichment.prepare import Request, prepare
+from indexer.enrichment.receipts import Tally
+from indexer.enrichment.reindex import Report
 from indexer.queueing.broker import Broker
 from indexer.queueing.dispatcher import Dispatcher, Standing
 

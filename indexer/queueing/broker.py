@@ -11,10 +11,10 @@ from redis import AuthenticationError, Redis, RedisError
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from indexer import config
-from indexer.errors import IndexerError
-from indexer.index.client import Unavailable, printable
-from indexer.index.feed import Range
+from indexer.changes.feed import Range
+from indexer.cluster.client import Unavailable, printable
+from indexer.core import config
+from indexer.core.errors import IndexerError
 from indexer.local import running
 
 if TYPE_CHECKING:

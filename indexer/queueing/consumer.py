@@ -12,15 +12,15 @@ from typing import Any, NamedTuple
 
 from redis import RedisError
 
-from indexer import config
-from indexer.encoders.devices import resolve
-from indexer.errors import IndexerError
-from indexer.extraction.options import Device
-from indexer.index.catalog import Outdated
-from indexer.index.client import MissingIndex, connect, printable
-from indexer.index.enrich import enrich
-from indexer.index.feed import Range
-from indexer.index.receipts import Receipt
+from indexer.changes.feed import Range
+from indexer.cluster.catalog import Outdated
+from indexer.cluster.client import MissingIndex, connect, printable
+from indexer.core import config
+from indexer.core.errors import IndexerError
+from indexer.core.options import Device
+from indexer.enrichment.enrich import enrich
+from indexer.enrichment.receipts import Receipt
+from indexer.models.devices import resolve
 from indexer.queueing.broker import FORMAT, Broker
 from indexer.queueing.ledger import CLAIM_SECONDS, Ledger
 

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 from uuid import uuid4
 
-from indexer.index import spans
-from indexer.index.feed import Feed, Range, Shard
-from indexer.index.progress import Progress
-from indexer.index.spans import Span
+from indexer.changes import spans
+from indexer.changes.feed import Feed, Range, Shard
+from indexer.changes.spans import Span
+from indexer.enrichment.progress import Progress
 from indexer.queueing.broker import Broker, Lane
 from indexer.queueing.ledger import Ledger, Pending
 

@@ -8,9 +8,9 @@ import json
 from dataclasses import asdict
 from typing import NamedTuple, cast
 
-from indexer.index.feed import Range
-from indexer.index.progress import Progress
-from indexer.index.receipts import Receipt
+from indexer.changes.feed import Range
+from indexer.enrichment.progress import Progress
+from indexer.enrichment.receipts import Receipt
 from indexer.queueing.broker import FORMAT, PREFIX, Broker, Lane
 
 LEASE_SECONDS = 10

@@ -8,8 +8,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 from redis import RedisError
 
-from indexer.errors import IndexerError
-from indexer.index.receipts import Outcome
+from indexer.core.errors import IndexerError
+from indexer.enrichment.receipts import Outcome
 from indexer.queueing.broker import QUEUES
 from indexer.queueing.watcher import Watcher
 

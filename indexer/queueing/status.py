@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 from elasticsearch import Elasticsearch
 
-from indexer.errors import IndexerError
-from indexer.index import safety
-from indexer.index.catalog import Index, describe
-from indexer.index.coverage import Reason, coverage
-from indexer.index.feed import Feed
-from indexer.index.progress import ProgressFile
-from indexer.index.receipts import Problem
-from indexer.index.settings import IndexSettings
+from indexer.changes.feed import Feed
+from indexer.cluster.catalog import Index, describe
+from indexer.cluster.coverage import Reason, coverage
+from indexer.cluster.settings import IndexSettings
+from indexer.core.errors import IndexerError
+from indexer.enrichment.progress import ProgressFile
+from indexer.enrichment.receipts import Problem
 from indexer.queueing.broker import QUEUES, Broker
 from indexer.queueing.ledger import Ledger
+from indexer.sinks import safety
 
 
 @dataclass

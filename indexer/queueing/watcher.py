@@ -8,12 +8,12 @@ from typing import NamedTuple, NoReturn
 
 from elasticsearch import Elasticsearch
 
-from indexer.errors import IndexerError
-from indexer.index import prepare
-from indexer.index.catalog import Index, describe
-from indexer.index.feed import Feed
-from indexer.index.prepare import NoTextYet, Request
-from indexer.index.settings import IndexSettings
+from indexer.changes.feed import Feed
+from indexer.cluster.catalog import Index, describe
+from indexer.cluster.settings import IndexSettings
+from indexer.core.errors import IndexerError
+from indexer.enrichment import prepare
+from indexer.enrichment.prepare import NoTextYet, Request
 from indexer.queueing.broker import Broker
 from indexer.queueing.dispatcher import Dispatcher, Standing
 

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from indexer.documents import MAX_CHARACTERS, Document
-from indexer.errors import IndexerError
+from indexer.core.documents import MAX_CHARACTERS, Document
+from indexer.core.errors import IndexerError
 from indexer.reading import names
 from indexer.reading.records import BadRecord, OnError, Record, refuse
 

@@ -11,7 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from indexer.errors import IndexerError
+from indexer.core.errors import IndexerError
 from indexer.reading import json_records, names, pages, tables
 from indexer.reading.records import (
     BadRecord,

@@ -4,7 +4,7 @@ import csv
 import re
 from pathlib import Path
 
-from indexer.errors import IndexerError
+from indexer.core.errors import IndexerError
 
 HEADERS = {"phrase", "phrases", "blocked", "synonym", "synonyms", "term", "terms"}
 

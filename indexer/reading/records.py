@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from indexer.errors import IndexerError
+from indexer.core.errors import IndexerError
 
 Format = Literal["jsonl", "json", "csv", "tsv", "text", "markdown", "html"]
 

@@ -8,16 +8,16 @@ from functools import cached_property
 
 from elasticsearch import ApiError, Elasticsearch
 
-from indexer.documents import Keyphrase
-from indexer.errors import IndexerError
-from indexer.extraction.keys import phrase_key, synonym_keys
-from indexer.extraction.languages import LANGUAGES, Language
-from indexer.index.catalog import Index, describe
-from indexer.index.client import explain, reason_of, server_errors
-from indexer.index.settings import IndexSettings
-from indexer.index.sources import TEXT_TYPES
-from indexer.index.terms import stored_keyphrases
+from indexer.cluster.catalog import Index, describe
+from indexer.cluster.client import explain, reason_of, server_errors
+from indexer.cluster.settings import IndexSettings
+from indexer.cluster.sources import TEXT_TYPES
+from indexer.cluster.terms import stored_keyphrases
+from indexer.core.documents import Keyphrase
+from indexer.core.errors import IndexerError
 from indexer.search.model import RESULT_WINDOW, BadRequest, Json
+from indexer.text.keys import phrase_key, synonym_keys
+from indexer.text.languages import LANGUAGES, Language
 
 
 class NotEnriched(IndexerError):

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from indexer.errors import IndexerError
+from indexer.core.errors import IndexerError
 
 Json = dict[str, Any]
 Match = Literal["all", "any"]

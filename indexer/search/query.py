@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from indexer.index.terms import GRADES, graded
+from indexer.cluster.terms import GRADES, graded
 from indexer.search.collection import Collection
 from indexer.search.model import Json, Match, Phrase
 

@@ -4,8 +4,8 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from indexer.extraction.keys import finish
 from indexer.search.collection import Collection
+from indexer.text.keys import finish
 
 UNSPACED = r"\u3040-\u9fff\uac00-\ud7af"
 LETTER = rf"[^\W_{UNSPACED}]"

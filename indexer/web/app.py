@@ -12,8 +12,8 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from indexer.errors import IndexerError
-from indexer.index.client import MissingIndex
+from indexer.cluster.client import MissingIndex
+from indexer.core.errors import IndexerError
 from indexer.search import BadRequest
 from indexer.search.collection import NotEnriched
 from indexer.web.api import routes

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import uvicorn
 from elasticsearch import Elasticsearch
 
-from indexer.errors import IndexerError
-from indexer.index import settings
-from indexer.index.client import server_errors
+from indexer.cluster import settings
+from indexer.cluster.client import server_errors
+from indexer.core.errors import IndexerError
 from indexer.search import Searcher
 from indexer.search.collection import NotEnriched
 from indexer.web.app import create_app

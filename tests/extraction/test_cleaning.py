@@ -1,8 +1,8 @@
 import pytest
 
-from indexer.extraction.cleaning import clean
-from indexer.extraction.languages import LANGUAGES
-from indexer.extraction.tokens import split
+from indexer.text.cleaning import clean
+from indexer.text.languages import LANGUAGES
+from indexer.text.tokens import split
 
 ENGLISH = LANGUAGES["en"]
 

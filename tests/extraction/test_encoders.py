@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 
 from indexer import Extractor, IndexerError
-from indexer.arrays import unit
-from indexer.encoders import devices, load_encoder
-from indexer.encoders.hub import model_folder
-from indexer.encoders.pieces import Splitter
-from indexer.encoders.pytorch import TorchRunner
-from indexer.encoders.transformer import Transformer
+from indexer.core.arrays import unit
 from indexer.extraction import extractor as extractor_module
-from indexer.extraction.languages import LANGUAGES
+from indexer.models import devices
+from indexer.models.encoders import load_encoder
+from indexer.models.encoders.pieces import Splitter
+from indexer.models.encoders.pytorch import TorchRunner
+from indexer.models.encoders.transformer import Transformer
+from indexer.models.hub import model_folder
+from indexer.text.languages import LANGUAGES
 from tests.extraction.benchmark_data import SHARED, needs_data
 
 MODEL = LANGUAGES["en"].model

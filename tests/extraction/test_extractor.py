@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer import Document, Extractor, IndexerError
-from indexer.documents import MAX_CHARACTERS
-from indexer.encoders import static
+from indexer.core.documents import MAX_CHARACTERS
+from indexer.core.options import Method
 from indexer.extraction import extractor as extractor_module
-from indexer.extraction import lexicon
-from indexer.extraction.options import Method
+from indexer.models.encoders import static
+from indexer.text import lexicon
 
 SCRAPS = [
     *[

@@ -1,6 +1,6 @@
 import pytest
 
-from indexer.extraction.keys import phrase_key
+from indexer.text.keys import phrase_key
 
 
 @pytest.mark.parametrize(

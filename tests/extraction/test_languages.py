@@ -5,8 +5,8 @@ from typing import get_args
 import pytest
 
 from indexer import Extractor
-from indexer.extraction.keys import phrase_key
-from indexer.extraction.options import Method
+from indexer.core.options import Method
+from indexer.text.keys import phrase_key
 
 FRENCH = (
     "La ville installe des panneaux solaires sur l’hôtel de ville. Les panneaux solaires "

@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from indexer import Document
+from indexer.core.options import Options
 from indexer.extraction import graph, sif
-from indexer.extraction.options import Options
+from indexer.extraction.papers.topics import topics
 from indexer.extraction.pipeline import Pipeline
-from indexer.extraction.topics import topics
 
 SEEDS = range(5)
 

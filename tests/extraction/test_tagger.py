@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from indexer.extraction.languages import LANGUAGES
-from indexer.extraction.tagging.hashing import string_id
-from indexer.extraction.tagging.network import Network
-from indexer.extraction.tagging.pipelines import load_pipeline
-from indexer.extraction.tagging.tags import letter
-from indexer.extraction.tokens import split
+from indexer.models.spacy_models import load_pipeline
+from indexer.models.tagger.hashing import string_id
+from indexer.models.tagger.network import Network
+from indexer.text.languages import LANGUAGES
+from indexer.text.tags import letter
+from indexer.text.tokens import split
 
 UNUSED = ["parser", "ner", "lemmatizer", "attribute_ruler"]
 

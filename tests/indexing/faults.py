@@ -5,10 +5,10 @@ import random
 import time
 from contextlib import suppress
 
-from indexer.config import Server
-from indexer.errors import IndexerError
-from indexer.index.catalog import describe
-from indexer.index.client import connect, server_errors
+from indexer.cluster.catalog import describe
+from indexer.cluster.client import connect, server_errors
+from indexer.core.config import Server
+from indexer.core.errors import IndexerError
 from indexer.queueing.ledger import Ledger
 from indexer.queueing.status import status
 from tests.indexing.stack import Stack, children

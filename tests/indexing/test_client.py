@@ -12,11 +12,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from kombu import Connection
 
-from indexer import config
-from indexer.config import Server
-from indexer.errors import IndexerError
-from indexer.index import client as clients
-from indexer.index.client import OpenSearchNode, connect, explain, server_errors
+from indexer.cluster import client as clients
+from indexer.cluster.client import OpenSearchNode, connect, explain, server_errors
+from indexer.core import config
+from indexer.core.config import Server
+from indexer.core.errors import IndexerError
 from indexer.queueing.broker import celery_settings
 from tests.processes import run_cli
 

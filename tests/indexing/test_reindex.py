@@ -5,13 +5,15 @@ import subprocess
 import pytest
 
 from indexer import Extractor, IndexerError
-from indexer.documents import MAX_CHARACTERS
+from indexer.changes import feed
+from indexer.cluster import settings
+from indexer.cluster.catalog import describe
+from indexer.core.documents import MAX_CHARACTERS
+from indexer.enrichment import enrich
+from indexer.enrichment.prepare import Request, prepare
+from indexer.enrichment.progress import ProgressFile
+from indexer.enrichment.reindex import reindex
 from indexer.extraction.pipeline import Pipeline
-from indexer.index import enrich, feed, settings
-from indexer.index.catalog import describe
-from indexer.index.prepare import Request, prepare
-from indexer.index.progress import ProgressFile
-from indexer.index.reindex import reindex
 from indexer.queueing.status import status
 from tests.processes import eventually, run_cli, start_cli
 from tests.writers import Audit, Writers

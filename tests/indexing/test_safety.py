@@ -2,12 +2,12 @@
 
 import pytest
 
-from indexer.index import safety
-from indexer.index.catalog import Index
-from indexer.index.prepare import Request
-from indexer.index.reindex import reindex
-from indexer.index.safety import Refused
-from indexer.index.settings import IndexSettings
+from indexer.cluster.catalog import Index
+from indexer.cluster.settings import IndexSettings
+from indexer.enrichment.prepare import Request
+from indexer.enrichment.reindex import reindex
+from indexer.sinks import safety
+from indexer.sinks.safety import Refused
 
 TEXT = "Coral reefs suffer from ocean warming."
 

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer import Document, IndexerError
-from indexer.extraction.options import Options
-from indexer.index import sources, stored
-from indexer.index.client import KeepingSerializer
-from indexer.index.settings import META_KEY, IndexSettings, from_mapping
+from indexer.cluster import sources, stored
+from indexer.cluster.client import KeepingSerializer
+from indexer.cluster.settings import META_KEY, IndexSettings, from_mapping
+from indexer.core.options import Options
 
 seeded = settings(derandomize=True, deadline=None)
 texts = st.text(st.characters(), max_size=8) | st.sampled_from(["a\ud83d", "\udc00\\", "\n\u2028"])

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.errors import IndexerError
-from indexer.index import spans
-from indexer.index.feed import Shard
-from indexer.index.progress import Progress
+from indexer.changes import spans
+from indexer.changes.feed import Shard
+from indexer.core.errors import IndexerError
+from indexer.enrichment.progress import Progress
 
 seeded = settings(derandomize=True, deadline=None)
 span = st.tuples(st.integers(-1, 60), st.integers(0, 9)).map(lambda s: (s[0], s[0] + s[1]))

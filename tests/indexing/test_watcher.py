@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from indexer.index import feed
-from indexer.index.prepare import Request, prepare
-from indexer.index.reindex import reindex
+from indexer.changes import feed
+from indexer.enrichment.prepare import Request, prepare
+from indexer.enrichment.reindex import reindex
 from indexer.queueing import consumer, dispatcher, watcher
 from indexer.queueing.broker import PREFIX, QUEUES, Broker
 from indexer.queueing.status import status

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import urllib3
 
-from indexer.errors import IndexerError
+from indexer.core.errors import IndexerError
 from indexer.local.daemon import free_port
 from indexer.queueing import backfill
 from tests.indexing.stack import WORKER

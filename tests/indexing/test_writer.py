@@ -5,11 +5,12 @@ import time
 
 import pytest
 
-from indexer.index import pool, writer
-from indexer.index.catalog import Outdated
-from indexer.index.client import MissingIndex, Unavailable
-from indexer.index.prepare import Request
-from indexer.index.reindex import reindex
+from indexer.cluster.catalog import Outdated
+from indexer.cluster.client import MissingIndex, Unavailable
+from indexer.enrichment import pool
+from indexer.enrichment.prepare import Request
+from indexer.enrichment.reindex import reindex
+from indexer.sinks import writer
 
 REEF = "Coral reefs suffer from ocean warming."
 BEES = "Honey bees carry pollen grains between apple orchards."

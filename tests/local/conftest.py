@@ -1,6 +1,6 @@
 import pytest
 
-from indexer.home import home
+from indexer.core.home import home
 from indexer.local import Engine
 
 

@@ -73,7 +73,7 @@ def test_a_server_that_cannot_start_shows_its_log(own_broker):
 
 def test_a_failed_download_is_explained_and_leaves_no_half_install(tmp_path):
     script = (
-        "import sys, pathlib; from indexer import conda, home\n"
+        "import sys, pathlib; from indexer.core import home; from indexer.models import conda\n"
         "conda.CHANNEL = sys.argv[1]\n"
         "home.built_once(pathlib.Path(sys.argv[2]), lambda folder: conda.unpack('a', folder))"
     )

@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from indexer import Document, IndexerError
-from indexer.documents import MAX_CHARACTERS
+from indexer.core.documents import MAX_CHARACTERS
 from indexer.reading import BadRecord, Record, documents
 
 PROSE = "Clay hardens slowly in a hot kiln."

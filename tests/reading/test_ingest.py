@@ -1,7 +1,7 @@
 import json
 import urllib.request
 
-from indexer.index.ingest import ingest
+from indexer.cluster.ingest import ingest
 from indexer.reading import read
 
 

@@ -4,8 +4,8 @@ from importlib.resources import files
 import pytest
 
 import mappings
-from indexer.index.ingest import ingest
-from indexer.index.reindex import reindex
+from indexer.cluster.ingest import ingest
+from indexer.enrichment.reindex import reindex
 from indexer.reading import read
 from indexer.reading.records import refuse
 from tests.search.indices import MARKUP, fill

@@ -4,11 +4,11 @@ from elasticsearch import helpers
 
 import mappings
 from indexer import Keyphrase
-from indexer.extraction.keys import phrase_key
-from indexer.extraction.options import Options
-from indexer.index import settings
-from indexer.index.terms import terms_mapping, terms_value
+from indexer.cluster import settings
+from indexer.cluster.terms import terms_mapping, terms_value
+from indexer.core.options import Options
 from indexer.search import Searcher
+from indexer.text.keys import phrase_key
 
 MARKUP = "<img src=x onerror=document.title='run'><b>bold</b>&amp;"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from indexer import Keyphrase
-from indexer.index.terms import stored_keyphrases, terms_value
+from indexer.cluster.terms import stored_keyphrases, terms_value
 from tests.search.indices import fill
 
 PHRASES = [Keyphrase("Node.js", "node.js", 1.0), Keyphrase("event loops", "event loop", 0.25)]

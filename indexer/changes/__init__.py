@@ -1,0 +1,1 @@
+"""The change feed: which documents of an index were written, by sequence number."""

@@ -1,0 +1,168 @@
+"""Loading records into an index as they are."""
+
+import hashlib
+import json
+import sqlite3
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple
+
+from elasticsearch import BadRequestError, Elasticsearch, helpers
+
+import mappings
+from indexer.cluster import settings, stored
+from indexer.cluster.client import explain, reason_of, server_errors
+from indexer.reading import BadRecord, Record
+from indexer.reading.records import OnError, place
+
+BATCH_DOCUMENTS = 1000
+BATCH_BYTES = 5_000_000
+REQUESTS_IN_FLIGHT = 2
+MAX_ID_BYTES = 512
+
+Outcome = Literal["added", "replaced", "unchanged"]
+
+
+class Entry(NamedTuple):
+    id: str
+    body: bytes
+    record: Record
+
+
+def ingest(
+    client: Elasticsearch, index: str, records: Iterable[Record], *, on_error: OnError
+) -> Iterator[Outcome]:
+    """Store each record, creating the index if needed. Yields what became of each good one."""
+    pending: deque[Future[list[Outcome | BadRecord]]] = deque()
+
+    def settle(*, leaving: int) -> Iterator[Outcome]:
+        while len(pending) > leaving:
+            for result in pending.popleft().result():
+                if isinstance(result, BadRecord):
+                    on_error(result)
+                else:
+                    yield result
+
+    with server_errors(), ThreadPoolExecutor(REQUESTS_IN_FLIGHT) as threads:
+        target = _prepare(client, index)
+        for batch in _batches(_entries(records, on_error)):
+            pending.append(threads.submit(_store, client, index, batch, target))
+            yield from settle(leaving=REQUESTS_IN_FLIGHT)
+        yield from settle(leaving=0)
+        client.indices.refresh(index=index)
+
+
+def _prepare(client: Elasticsearch, index: str) -> str:
+    """Create the index if it is missing, and name the field that holds its index terms."""
+    # A pattern would pass for existing. Trying to create it gets the server's explanation.
+    if "*" in index or "," in index or not client.indices.exists(index=index):
+        try:
+            client.indices.create(index=index, **mappings.load("documents"))
+        except BadRequestError as error:
+            if error.error != "resource_already_exists_exception":
+                raise
+    own = settings.load(client, index)
+    return own.target if own else settings.DEFAULT_TARGET
+
+
+def _entries(records: Iterable[Record], on_error: OnError) -> Iterator[Entry]:
+    """Give each record an id that is the same next time, and that no other record here has."""
+    # A database with no name is a temporary file, so memory does not grow with the input.
+    with closing(sqlite3.connect("")) as seen:
+        seen.execute("CREATE TABLE ids (id TEXT PRIMARY KEY, digest, place, copies) WITHOUT ROWID")
+        for record in records:
+            try:
+                body = _body(record)
+                digest = hashlib.sha256(body).hexdigest()[:24]
+                id = _checked(record.identity, record) if record.identity else digest
+                first_digest, first_place, copies = seen.execute(
+                    "INSERT INTO ids VALUES (?, ?, ?, 1) ON CONFLICT (id) "
+                    "DO UPDATE SET copies = copies + 1 RETURNING digest, place, copies",
+                    (id, digest, place(record.file, record.line)),
+                ).fetchone()
+                if record.identity and record.line and first_digest != digest:
+                    raise record.bad(f"The id {id!r} is taken by {first_place}: change one.")
+            except BadRecord as error:
+                on_error(error)
+                continue
+            if copies == 1:
+                yield Entry(id, body, record)
+            elif not record.identity:
+                yield Entry(f"{id}-{copies}", body, record)
+
+
+def _checked(id: str, record: Record) -> str:
+    # The server would refuse the whole batch over one such id.
+    encoded = id.encode(errors="ignore")
+    if len(encoded) > MAX_ID_BYTES or encoded.decode() != id:
+        raise record.bad(f"The id must be valid Unicode of at most {MAX_ID_BYTES} bytes.")
+    return id
+
+
+def _body(record: Record) -> bytes:
+    # The server keeps `_id` beside a document and refuses it inside.
+    fields = {name: value for name, value in record.fields.items() if name != "_id"}
+    if record.fields.get("_id") is not None and str(record.fields["_id"]).strip() != record.id:
+        raise record.bad("The server reserves the name _id: rename that field, or use it as id.")
+    try:
+        return stored.encode(fields)
+    except ValueError:
+        raise record.bad("JSON has no NaN or Infinity: write null instead.") from None
+    except RecursionError:
+        raise record.bad("The JSON is nested too deeply.") from None
+
+
+def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    batch: list[Entry] = []
+    size = 0
+    for entry in entries:
+        if batch and (len(batch) == BATCH_DOCUMENTS or size + len(entry.body) > BATCH_BYTES):
+            yield batch
+            batch, size = [], 0
+        batch.append(entry)
+        size += len(entry.body)
+    if batch:
+        yield batch
+
+
+def _store(
+    client: Elasticsearch, index: str, batch: list[Entry], target: str
+) -> list[Outcome | BadRecord]:
+    """Writing a document that is already there would only strip it of its index terms."""
+    results = _bulk(client, "create", index, batch)
+    if taken := [entry for entry in batch if results[entry.id]["status"] == 409]:
+        wanted = [{"_index": results[entry.id]["_index"], "_id": entry.id} for entry in taken]
+        present = json.loads(client.mget(docs=wanted).body.raw, parse_float=Decimal)["docs"]
+        changed = []
+        for entry, found in zip(taken, present, strict=True):
+            found.get("_source", {}).pop(target, None)
+            if stored.encode(found.get("_source")) != entry.body:
+                changed.append(entry)
+        results |= {entry.id: {"status": 200, "result": "noop"} for entry in taken}
+        results |= _bulk(client, "index", index, changed)
+    return [_outcome(entry.record, results[entry.id]) for entry in batch]
+
+
+def _bulk(client: Elasticsearch, verb: str, index: str, batch: list[Entry]) -> dict[str, Any]:
+    answers = helpers.streaming_bulk(
+        client,
+        [{"_op_type": verb, "_id": entry.id, "_source": entry.body} for entry in batch],
+        index=index,
+        chunk_size=BATCH_DOCUMENTS,
+        raise_on_error=False,
+        max_retries=5,
+        initial_backoff=1,
+    )
+    return {answer[verb]["_id"]: answer[verb] for _, answer in answers}
+
+
+def _outcome(record: Record, result: dict[str, Any]) -> Outcome | BadRecord:
+    if result["status"] == 400:
+        return record.bad(f"The server refused it: {reason_of(result['error'])}")
+    if "error" in result:
+        raise explain(result["status"], result)
+    outcomes: dict[str, Outcome] = {"created": "added", "updated": "replaced", "noop": "unchanged"}
+    return outcomes[result["result"]]

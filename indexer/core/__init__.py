@@ -1,0 +1,1 @@
+"""What every other package shares: documents, errors, options, logs, retries and processes."""

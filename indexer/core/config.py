@@ -1,0 +1,82 @@
+"""What a node reads from its environment. All that concerns one index is in that index."""
+
+import os
+import re
+from dataclasses import dataclass
+from typing import cast
+
+from indexer.core.errors import IndexerError
+from indexer.core.options import Device, require_choice
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)  # A repr would show the credentials.
+class Server:
+    """Where the search server is and how to sign in."""
+
+    url: str | None = None
+    """One address, or several nodes of a cluster separated by commas."""
+    cloud_id: str | None = None
+    api_key: str | None = None
+    username: str | None = None
+    password: str | None = None
+    ca_file: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.url and self.cloud_id:
+            raise IndexerError("Both INDEXER_URL and INDEXER_CLOUD_ID are set: unset one.")
+        if self.api_key and self.username:
+            raise IndexerError("Both INDEXER_API_KEY and INDEXER_USERNAME are set: unset one.")
+        if bool(self.username) != bool(self.password):
+            raise IndexerError("Set INDEXER_USERNAME and INDEXER_PASSWORD together.")
+
+
+def server() -> Server:
+    url, cloud_id = variable("URL"), variable("CLOUD_ID")
+    if url or cloud_id:
+        return Server(
+            url=url,
+            cloud_id=cloud_id,
+            api_key=variable("API_KEY"),
+            username=variable("USERNAME"),
+            password=variable("PASSWORD"),
+            ca_file=variable("CA_FILE"),
+        )
+    from indexer.local import running
+
+    if engine := running():
+        return Server(url=engine.url)
+    raise IndexerError(
+        "No search server: set INDEXER_URL to yours, "
+        "or run `indexer local start` for a private one."
+    )
+
+
+def broker_url() -> str:
+    if url := variable("BROKER_URL"):
+        if not url.startswith(("redis://", "rediss://")):
+            raise IndexerError("INDEXER_BROKER_URL must start with redis:// or rediss://.")
+        return url
+    from indexer.local import running
+
+    if engine := running():
+        return engine.broker_url
+    raise IndexerError(
+        "No broker: set INDEXER_BROKER_URL to your Redis, "
+        "or run `indexer local start` for a private one."
+    )
+
+
+def device() -> Device:
+    chosen = variable("DEVICE") or "auto"
+    require_choice("INDEXER_DEVICE", chosen, Device)
+    return cast(Device, chosen)
+
+
+def variable(name: str) -> str | None:
+    # Compose files pass unset variables as empty ones.
+    return os.environ.get(f"INDEXER_{name}") or None
+
+
+def without_credentials(url: str) -> str:
+    """A URL fit for a message, even if it is malformed."""
+    return re.sub(r"^(\w+://)?.*@", r"\1", url, flags=re.DOTALL).partition("?")[0]

@@ -1,0 +1,60 @@
+"""Logs on standard error: sentences for people, or JSON lines with INDEXER_LOG_FORMAT=json."""
+
+import json
+import logging
+import sys
+from datetime import UTC, datetime
+from typing import Literal
+
+from indexer.core import config
+from indexer.core.options import require_choice
+from indexer.reading.records import escaped
+
+LogFormat = Literal["text", "json"]
+
+
+class JsonLines(logging.Formatter):
+    """Figures passed as `extra={"fields": {...}}` become keys of their own."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        entry = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "pid": record.process,
+            "message": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info:
+            entry["exception"] = self.formatException(record.exc_info)
+        return json.dumps(entry)
+
+
+class Sentences(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        # Ids and field names come from users, and must not forge a line or drive the terminal.
+        return escaped(super().formatMessage(record))
+
+
+class StandardError(logging.Handler):
+    """Looks the stream up each time, because a progress bar replaces it while it is shown."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            sys.stderr.write(self.format(record) + "\n")
+            sys.stderr.flush()
+        except OSError:
+            self.handleError(record)
+
+
+def configure(*, service: bool = False) -> None:
+    """Set up a process's logging. A service's sentences carry the time and the level."""
+    chosen = config.variable("LOG_FORMAT") or "text"
+    require_choice("INDEXER_LOG_FORMAT", chosen, LogFormat)
+    layout = "%(asctime)s %(levelname)s %(message)s" if service else "%(message)s"
+    handler = StandardError()
+    handler.setFormatter(JsonLines() if chosen == "json" else Sentences(layout))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("indexer").setLevel(logging.INFO)
+    # It logs a traceback for each retry of a request. What finally fails, we report.
+    logging.getLogger("elastic_transport").setLevel(logging.CRITICAL)

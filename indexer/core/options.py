@@ -1,0 +1,56 @@
+"""Everything that decides which phrases a text gets."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from indexer.core.errors import IndexerError
+
+Method = Literal[
+    "default", "midpoint", "multipartite", "sifrank", "sifrank-plus", "key2vec", "textrank"
+]
+EncoderName = Literal["static", "contextual", "elmo"]
+EdgePoint = Literal["midpoint", "nearer", "bisector"]
+LanguageCode = Literal["en", "fr", "ja"]
+Device = Literal["auto", "cpu", "cuda"]
+
+MAX_TOP = 1000
+REVISION = 1
+"""Rises when the same text and options would get other phrases, so that indices re-extract."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Plain values that survive JSON, so an index can carry them to every worker."""
+
+    top: int = 10
+    method: Method = "default"
+    encoder: EncoderName = "static"
+    language: LanguageCode = "en"
+    model: str | None = None
+    """The encoder's Hugging Face name or folder. None takes the language's own."""
+    edge_point: EdgePoint = "midpoint"
+    phrase_vectors: str | None = None
+    """A file from `indexer train-phrases`, for `key2vec`."""
+    blocked: tuple[str, ...] = ()
+    synonyms: tuple[tuple[str, ...], ...] = ()
+    """Groups of phrases that share the key of the group's first."""
+
+    def __post_init__(self) -> None:
+        require_choice("method", self.method, Method)
+        require_choice("encoder", self.encoder, EncoderName)
+        require_choice("language", self.language, LanguageCode)
+        require_choice("edge point", self.edge_point, EdgePoint)
+        if not 1 <= self.top <= MAX_TOP:
+            raise IndexerError(f"top is {self.top}: choose a number from 1 to {MAX_TOP}.")
+        if self.encoder == "elmo" and not self.model:
+            raise IndexerError("ELMo needs a model: the folder of options.json and weights.hdf5.")
+        if any(isinstance(group, str) for group in (self.blocked, *self.synonyms)):
+            raise IndexerError("blocked is a list of phrases, and synonyms a list of such lists.")
+        # Lists from JSON or from a caller become tuples, which keeps options hashable.
+        object.__setattr__(self, "blocked", tuple(self.blocked))
+        object.__setattr__(self, "synonyms", tuple(map(tuple, self.synonyms)))
+
+
+def require_choice(name: str, value: str, literal: object) -> None:
+    if value not in (choices := get_args(literal)):
+        raise IndexerError(f"Unsupported {name} {value!r}: choose from {', '.join(choices)}.")

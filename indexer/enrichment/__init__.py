@@ -1,0 +1,1 @@
+"""Reading ranges of changes, extracting their keyphrases and handing them to a sink."""

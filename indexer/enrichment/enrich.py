@@ -1,0 +1,144 @@
+"""Read, extract, write: the one function behind `reindex` and the workers."""
+
+import functools
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from elasticsearch import Elasticsearch
+
+from indexer.changes.feed import BATCH_DOCUMENTS, Range
+from indexer.cluster import sources, stored
+from indexer.cluster.client import printable
+from indexer.cluster.settings import IndexSettings
+from indexer.cluster.stored import Stored
+from indexer.cluster.terms import terms_value
+from indexer.core.documents import MAX_CHARACTERS, Document, Keyphrase
+from indexer.core.errors import IndexerError
+from indexer.core.options import REVISION, Device, Options
+from indexer.enrichment.receipts import Receipt
+from indexer.models.devices import device_for
+from indexer.sinks.writer import Edit, Writer
+
+if TYPE_CHECKING:
+    from indexer import Extractor
+
+log = logging.getLogger(__name__)
+
+# One more than a batch, so that a short page shows that it is the last.
+PAGE = max(BATCH_DOCUMENTS.values()) + 1
+CAREFUL_PAGE = 16
+MAX_CRASHES = 2
+"""One crash may be chance, such as an operator's kill."""
+HARMLESS = Document("Search engines rank documents by their index terms.")
+
+
+class Suspects(Protocol):
+    """Counts the tries at each document of a range, in a place that outlives the process."""
+
+    def enter(self, seq_no: int) -> int:
+        """Count a try, and return how many earlier ones never left."""
+
+    def leave(self, seq_no: int) -> None: ...
+
+
+def enrich(
+    client: Elasticsearch, work: Range, *, device: Device = "auto", suspects: Suspects | None = None
+) -> Receipt:
+    """Bring the documents of a range up to date. Doing so twice, or twice at once, is harmless.
+
+    Pass `suspects` if the range has killed a process. Documents are then taken one at a time, and
+    one that keeps killing is marked as failed.
+    """
+    writer = Writer(client, work)
+    settings = writer.settings
+    if settings.revision > REVISION:
+        raise IndexerError(f"{work.index} has terms from a later release: upgrade this node.")
+    page = CAREFUL_PAGE if suspects else PAGE
+    for documents in stored.read(client, writer.index, work.shard, work.span, page):
+        stale = []
+        for document in documents:
+            if document.source is None:
+                writer.reject(document, "its source is not strict JSON")
+            elif sources.up_to_date(document.source, settings):
+                writer.receipt.tally["current"] += 1
+            else:
+                stale.append(document)
+        if stale:
+            writer.require_unblocked()
+            writer.write(edits_for(stale, settings, device, suspects))
+    return writer.receipt
+
+
+def edits_for(
+    documents: Sequence[Stored],
+    settings: IndexSettings,
+    device: Device,
+    suspects: Suspects | None = None,
+) -> list[Edit]:
+    if not settings.enabled:
+        return [Edit(document, None) for document in documents]
+    edits, texts = [], []
+    for document in documents:
+        text = sources.document(document.source or {}, settings)
+        if len(text.title) + len(text.text) > MAX_CHARACTERS:
+            reason = f"the text is over {MAX_CHARACTERS:,} characters"
+            edits.append(_edit(document, settings, skipped=reason))
+        else:
+            texts.append((document, text))
+    if not texts:
+        return edits
+    extractor = loaded(settings.options, device)
+    if not suspects:
+        try:
+            found = zip(texts, extractor.extract_many(text for _, text in texts), strict=True)
+            return edits + [_edit(document, settings, each) for (document, _), each in found]
+        except Exception:
+            log.warning("Extraction failed for a batch. Taking its documents one at a time.")
+    return edits + [_alone(*each, settings, extractor, suspects) for each in texts]
+
+
+@functools.lru_cache(maxsize=4)
+def loaded(options: Options, device: Device) -> "Extractor":
+    from indexer import Extractor
+
+    # One process drives a GPU, and it takes every core to feed it.
+    jobs = None if device_for(options, device) == "cuda" else 1
+    return Extractor(options, device=device, jobs=jobs).load()
+
+
+def _alone(
+    document: Stored,
+    text: Document,
+    settings: IndexSettings,
+    extractor: "Extractor",
+    suspects: Suspects | None,
+) -> Edit:
+    if suspects and suspects.enter(document.seq_no) >= MAX_CRASHES:
+        return _edit(document, settings, failed="extracting it killed the process, twice")
+    try:
+        edit = _edit(document, settings, extractor.extract(text.text, title=text.title))
+    except Exception as error:
+        reason = printable(f"{type(error).__name__}: {error}", 200)
+        edit = _edit(document, settings, failed=reason)
+    if suspects:
+        suspects.leave(document.seq_no)
+    if edit.outcome == "failed":
+        # If this fails too, the node is at fault, and no document should be marked for that.
+        extractor.extract(HARMLESS.text)
+    return edit
+
+
+def _edit(
+    document: Stored,
+    settings: IndexSettings,
+    keyphrases: Sequence[Keyphrase] = (),
+    *,
+    skipped: str | None = None,
+    failed: str | None = None,
+) -> Edit:
+    if skipped or failed:
+        log.warning("No terms for document %s: %s", document.id, skipped or failed)
+    fingerprint = sources.fingerprint(document.source or {}, settings, failed=failed)
+    terms = terms_value(keyphrases, hash=fingerprint, skipped=skipped, failed=failed)
+    return Edit(document, terms, "skipped" if skipped else "failed" if failed else "written")

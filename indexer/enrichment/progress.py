@@ -1,0 +1,98 @@
+"""Which of an index's changes are known to be dealt with.
+
+Only finished work is recorded, so losing this costs a scan and never a document.
+"""
+
+import json
+import logging
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from indexer.changes import spans
+from indexer.changes.feed import Shard
+from indexer.changes.spans import Span
+from indexer.core.errors import IndexerError
+from indexer.core.home import home
+from indexer.enrichment.receipts import Problem, Receipt, Tally
+
+log = logging.getLogger(__name__)
+
+FORMAT = 1
+REJECTIONS_KEPT = 20
+
+
+@dataclass
+class Progress:
+    epoch: str
+    """Of the settings that the work was done under."""
+    done: dict[str, list[Span]] = field(default_factory=dict)
+    """By shard and history."""
+    tally: Tally = field(default_factory=Counter)
+    rejected: list[Problem] = field(default_factory=list)
+    """The latest few. They cannot be marked in the index."""
+
+    @classmethod
+    def of(cls, receipt: Receipt) -> "Progress":
+        work = receipt.range
+        done = {f"{work.shard}:{work.history}": [work.span, *receipt.own_writes]}
+        return cls(work.epoch, done, +receipt.tally, receipt.rejected[-REJECTIONS_KEPT:])
+
+    def add(self, other: "Progress") -> None:
+        if other.epoch == self.epoch:
+            for key, done in other.done.items():
+                self.done[key] = spans.union([*self.done.get(key, ()), *done])
+            self.tally += other.tally
+            self.rejected = list(dict.fromkeys(self.rejected + other.rejected))[-REJECTIONS_KEPT:]
+
+    def left(self, shard: Shard, taken: Iterable[Span] = ()) -> list[Span]:
+        """What is neither done nor `taken`. `shard` must have been read after the last `add`."""
+        key = f"{shard.number}:{shard.history}"
+        if (done := self.done.get(key)) and done[-1][1] > shard.highest:
+            del self.done[key]  # The shard has lost changes, and will use their numbers again.
+        return spans.gaps((-1, shard.checkpoint), [*self.done.get(key, ()), *taken])
+
+    def dumps(self) -> str:
+        return json.dumps({"format": FORMAT, **vars(self)})
+
+    @classmethod
+    def loads(cls, text: str | bytes | None, epoch: str) -> "Progress":
+        """What `text` records under these settings, which is nothing if it is damaged."""
+        try:
+            stored = json.loads(text or "")
+            if stored["format"] > FORMAT:
+                raise IndexerError("A later release has worked on this index: upgrade this node.")
+            if stored["epoch"] == epoch:
+                done = {key: [(a, b) for a, b in each] for key, each in stored["done"].items()}
+                rejected = [Problem(*each) for each in stored["rejected"]]
+                return cls(epoch, done, Counter(stored["tally"]), rejected)
+        except (KeyError, TypeError, ValueError):
+            pass
+        return cls(epoch)
+
+
+class ProgressFile:
+    """Where `reindex` keeps an index's progress on this machine."""
+
+    def __init__(self, uuid: str) -> None:
+        self.path: Path = home() / "progress" / f"{uuid.encode().hex()}.json"
+        self._writable = True
+
+    def load(self, epoch: str) -> Progress:
+        try:
+            return Progress.loads(self.path.read_bytes(), epoch)
+        except OSError:
+            return Progress(epoch)
+
+    def save(self, progress: Progress) -> None:
+        partial = self.path.with_suffix(f".{os.getpid()}")
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            partial.write_text(progress.dumps())
+            partial.replace(self.path)
+        except OSError as error:
+            if self._writable:
+                log.warning("Cannot save progress, so the next run will scan again: %s", error)
+            self._writable = False

@@ -1,0 +1,51 @@
+"""Key2Vec's candidates: spaCy's noun chunks and named entities, trimmed."""
+
+import functools
+from typing import TYPE_CHECKING
+
+from indexer.extraction.candidates import LONGEST_RUN, Span
+from indexer.extraction.sif import passages
+from indexer.models.spacy_models import load_pipeline
+from indexer.text.languages import Language
+from indexer.text.tagged import Text
+
+if TYPE_CHECKING:
+    from spacy.language import Language as Nlp
+
+NUMERIC_ENTITIES = {"DATE", "TIME", "PERCENT", "MONEY", "QUANTITY", "ORDINAL", "CARDINAL"}
+# Numbers, function words, verbs and common adjectives ("W") are trimmed from both ends.
+CONTENT = "NPJDGM"
+
+
+@functools.cache
+def parser(language: Language) -> "Nlp":
+    return load_pipeline(language, exclude=["lemmatizer", "senter"])
+
+
+def chunks_and_entities(text: Text, language: Language) -> list[Span]:
+    from spacy.tokens import Doc
+
+    nlp = parser(language)
+    spans: set[Span] = set()
+    offset = 0
+    with nlp.memory_zone():
+        for words in passages(text):
+            spaces = [word.endswith(" ") for word in words]
+            doc = nlp(Doc(nlp.vocab, [word.rstrip() or "." for word in words], spaces))
+            numeric = [entity for entity in doc.ents if entity.label_ in NUMERIC_ENTITIES]
+            barred = {offset + token.i for entity in numeric for token in entity}
+            for found in (*doc.noun_chunks, *doc.ents):
+                spans.update(trimmed(text, range(offset + found.start, offset + found.end), barred))
+            offset += len(words)
+    return sorted(spans)
+
+
+def trimmed(text: Text, places: range, barred: set[int]) -> list[Span]:
+    """The pieces of a chunk between punctuation marks, each cut back to its content words."""
+    pieces: list[list[int]] = [[]]
+    for place in places:
+        if text.tags[place] in ",(.":
+            pieces.append([])
+        elif text.tags[place] in CONTENT and place not in barred:
+            pieces[-1].append(place)
+    return [(kept[0], kept[-1] + 1) for kept in pieces if kept and kept[-1] - kept[0] < LONGEST_RUN]

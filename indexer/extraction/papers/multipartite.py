@@ -1,0 +1,17 @@
+"""Boudin (2018), "Unsupervised Keyphrase Extraction with Multipartite Graphs"."""
+
+from indexer.core.arrays import Floats
+from indexer.extraction.graph import pagerank, proximity
+from indexer.extraction.papers.topics import multipartite_graph, topics
+from indexer.extraction.ranking import Ranking, Subject
+
+NEIGHBOURS = 256
+
+
+def rank(subject: Subject, meaning: Floats | float = 1.0) -> Ranking:
+    """`meaning` scales the edges, which is all that Kimura et al. change."""
+    candidates = subject.candidates
+    weights = proximity(candidates, neighbours=NEIGHBOURS) * meaning
+    clusters = topics(subject.text, candidates, subject.language)
+    graph = multipartite_graph(weights, clusters, candidates.starts[candidates.firsts])
+    return Ranking(candidates, pagerank(graph), graph, {"weight of edges in": graph.sum(0)})

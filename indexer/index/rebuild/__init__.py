@@ -1,6 +1,0 @@
-"""Copy a live index, enrich the copy, and swap it in behind the same name."""
-
-from indexer.index.rebuild.blueprint import Blueprint
-from indexer.index.rebuild.steps import Rebuild, Result
-
-__all__ = ["Blueprint", "Rebuild", "Result"]

@@ -1,0 +1,1 @@
+"""Fetching and running models: the tagger's network and the encoders."""

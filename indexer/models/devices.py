@@ -1,0 +1,38 @@
+"""Choose between the CPU and a GPU."""
+
+import functools
+import os
+from importlib.util import find_spec
+from typing import Literal
+
+from indexer.core.errors import IndexerError
+from indexer.core.options import Device, Options, require_choice
+
+
+def device_for(options: Options, device: Device) -> Literal["cpu", "cuda"]:
+    """Static vectors need no GPU, and looking for one would mean importing PyTorch."""
+    if options.encoder != "static":
+        return resolve(device)
+    resolve("cpu" if device == "auto" else device)  # A wrong choice is refused all the same.
+    return "cpu"
+
+
+def resolve(device: Device) -> Literal["cpu", "cuda"]:
+    require_choice("device", device, Device)
+    if device == "cpu":
+        return "cpu"
+    obstacle = cuda_obstacle()
+    if obstacle and device == "cuda":
+        raise IndexerError(f"The device is cuda, but {obstacle}, or choose the device cpu.")
+    return "cpu" if obstacle else "cuda"
+
+
+@functools.cache
+def cuda_obstacle() -> str | None:
+    if not find_spec("torch"):
+        return 'PyTorch is not installed. Run pip install ".[gpu]" in the project\'s folder'
+    # Ask the driver, not CUDA, which would not survive a later fork.
+    os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
+    import torch
+
+    return None if torch.cuda.is_available() else "PyTorch sees no GPU. Check nvidia-smi"

@@ -1,0 +1,57 @@
+"""Words to a transformer's word pieces, and to windows of them."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from indexer.core.arrays import Ints
+
+WINDOW = 256
+LONGEST_WORD = 48
+"""Characters read of one word. Longer ones are noise, such as hashes."""
+
+
+class Window(NamedTuple):
+    pieces: Ints
+    """With the model's opening and closing marks."""
+    owners: Ints
+    """For each piece, the word of this window that it belongs to, or -1 for a mark."""
+    words: int
+
+
+def pool(hidden: Any, owners: Any, words: Any, library: Any = np) -> Any:
+    """Sum each word's pieces. It takes NumPy arrays or tensors, of one window or a batch."""
+    return library.asarray(owners[..., None, :] == words[:, None], dtype=hidden.dtype) @ hidden
+
+
+class Splitter:
+    def __init__(self, folder: Path) -> None:
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+        probe = self.tokenizer.encode("a")
+        inner = np.flatnonzero(np.array(probe.special_tokens_mask) == 0)
+        self.opening, self.closing = probe.ids[: inner[0]], probe.ids[inner[-1] + 1 :]
+        config = json.loads((folder / "config.json").read_text())
+        limit = min(WINDOW, config.get("max_position_embeddings", 2 * WINDOW) - 2)
+        self.room = limit - len(self.opening) - len(self.closing)
+
+    def split(self, words: list[str]) -> tuple[Ints, Ints]:
+        """The words' pieces, and for each piece the number of its word."""
+        # Byte-level vocabularies mark a word's start by the space before it.
+        spaced = [f" {word.rstrip()[:LONGEST_WORD] or '.'}" for word in words]
+        encoded = self.tokenizer.encode(spaced, is_pretokenized=True, add_special_tokens=False)
+        return np.array(encoded.ids, np.int64), np.array(encoded.word_ids, np.int64)
+
+    def window(self, words: list[str]) -> Window:
+        """As many of the first words as fit, and at least one."""
+        words = words[: self.room]
+        pieces, owners = self.split(words)
+        count = max(int(owners[self.room]), 1) if len(pieces) > self.room else len(words)
+        end = min(owners.searchsorted(count), self.room)
+        marks = (len(self.opening), len(self.closing))
+        ids = np.array([*self.opening, *pieces[:end].tolist(), *self.closing], np.int64)
+        return Window(ids, np.pad(owners[:end], marks, constant_values=-1), count)

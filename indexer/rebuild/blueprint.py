@@ -1,0 +1,85 @@
+"""What the new index will be: the old one's settings and mappings, with the user's changes."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from indexer.cluster.catalog import Index
+from indexer.core.errors import IndexerError
+
+# The server's notes about one particular index, which it refuses in a request for another.
+NOT_INHERITED = re.compile(
+    r"index\.(uuid|creation_date|provided_name|history\.uuid|verified_\w+"
+    r"|(version|blocks|resize|shrink|remote_store|routing\.allocation\.initial_recovery)\..*)"
+)
+ANALYSIS_PART = re.compile(r"index\.analysis\.[^.]+\.[^.]+\.")
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """The user's changes. They replace whole fields and settings, and null removes one."""
+
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    mappings: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            changes = json.loads(path.read_bytes())
+        except (OSError, ValueError) as error:
+            raise IndexerError(f"Cannot read {path} as JSON: {error}.") from error
+        parts = changes.items() if isinstance(changes, dict) else [("", None)]
+        if not all(k in ("settings", "mappings") and isinstance(v, dict) for k, v in parts):
+            raise IndexerError(
+                f'{path} must hold {{"settings": {{…}}, "mappings": {{…}}}}, or one.'
+            )
+        return cls(**changes)
+
+    def settings_from(self, old: Index) -> dict[str, Any]:
+        changes = {f"index.{k.removeprefix('index.')}": v for k, v in _flat(self.settings)}
+        # Options of a replaced analyzer or filter must not mix with those of its successor.
+        replaced = tuple(found[0] for name in changes if (found := ANALYSIS_PART.match(name)))
+        if "index.number_of_shards" in changes:
+            replaced += ("index.number_of_routing_shards",)
+        if "index.number_of_replicas" in changes:
+            replaced += ("index.auto_expand_replicas",)
+        kept = {
+            name: value
+            for name, value in old.server_settings.items()
+            if not NOT_INHERITED.fullmatch(name) and not name.startswith(replaced)
+        }
+        return _without_nulls(kept | changes)
+
+    def mappings_from(self, old: Index) -> dict[str, Any]:
+        """Without the field of index terms, which is added afresh for the language in use."""
+        ours = old.settings.target if old.settings else None
+        mapping = _merged(old.mapping, {"properties": {ours: None}}) if ours else old.mapping
+        meta = {**old.mapping.get("_meta", {}), **(self.mappings.get("_meta") or {})}
+        return _merged(mapping, self.mappings) | {"_meta": meta}
+
+
+def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in settings.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, json.dumps(value) if isinstance(value, bool | int) else value
+
+
+def _merged(old: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    fields, changed = dict(old.get("properties", {})), changes.get("properties", {})
+    if not isinstance(changed, dict) or not all(
+        isinstance(v, dict | None) for v in changed.values()
+    ):
+        raise IndexerError('In the new mappings, "properties" must give each field an object.')
+    for name, definition in changed.items():
+        both_objects = "properties" in (definition or ()) and "properties" in fields.get(name, ())
+        fields[name] = _merged(fields[name], definition) if both_objects else definition
+    return _without_nulls({**old, **changes, "properties": _without_nulls(fields)})
+
+
+def _without_nulls(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}

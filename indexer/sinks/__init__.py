@@ -1,0 +1,1 @@
+"""Writing documents with their index terms to the search server."""

@@ -1,0 +1,1 @@
+"""Raw text to tagged words: cleaning, languages, words, tags and keys."""

@@ -1,0 +1,79 @@
+"""A phrase's key: the same for case, plural and hyphen variants, and for nothing else.
+
+A stemmer would be shorter, but it merges "university" with "universe".
+"""
+
+import functools
+import re
+
+from indexer.core.options import Options
+from indexer.text.characters import normalise
+from indexer.text.languages import LANGUAGES, Language
+from indexer.text.tokens import split
+
+HYPHEN = re.compile("[-–]")
+CJK_RUN = re.compile(r"[\u3000-\u9fff]+")
+CJK_SPACE = re.compile(r"(?<=[\u3000-\u9fff]) | (?=[\u3000-\u9fff])")
+
+# A look-alike that is this much rarer is another word: "physic" is no singular of "physics".
+RAREST_SINGULAR = 1 / 40
+UNLISTED = 3e-7
+
+
+def phrase_key(text: str, language: str = "en") -> str:
+    """The key that extraction gives to `text`, so "Neural-Networks" gives "neural network"."""
+    spoken = LANGUAGES[language]
+    if text.isupper() and " " in text:
+        text = text.lower()
+    text = CJK_RUN.sub(r" \g<0> ", normalise(text, spoken))
+    words = split(" ".join(text.split()), spoken)
+    return finish(" ".join(word_key(word, spoken) for word in words))
+
+
+def synonym_keys(options: Options) -> dict[str, str]:
+    """Map each synonym's key to the key of its group's first phrase."""
+    groups = [[phrase_key(p, options.language) for p in group] for group in options.synonyms]
+    return {key: group[0] for group in groups for key in group}
+
+
+def finish(joined: str) -> str:
+    """Turn word keys joined by spaces into a phrase's key."""
+    key = joined.replace(" 's", "'s").replace(" '", "'").replace("' ", "'")
+    return key if key.isascii() else CJK_SPACE.sub("", key)
+
+
+def word_key(word: str, language: Language) -> str:
+    word = word.rstrip()
+    if word.isalnum():
+        return singular(word, language)
+    if word.endswith(".") and len(word) > 3 and not word[1::2].strip("."):
+        return word[::2].lower()  # U.S.
+    parts = [part for part in HYPHEN.split(word) if part] or [word]
+    if len(parts) > 1 and parts[0].lower() in language.prefixes:
+        parts[:2] = [parts[0] + parts[1]]
+    return " ".join(singular(part, language) for part in parts)
+
+
+def singular(word: str, language: Language) -> str:
+    lower = word.lower()
+    if lower in language.irregular:
+        return language.irregular[lower]
+    if not lower.endswith(("s", "x")) or len(word) < 3:
+        return lower
+    if word[-1] == "s" and word[-2].isupper():
+        return lower[:-1]  # GPUs
+    if word[-1] == "S" and (len(word) <= 4 or not word.isupper()):
+        return lower  # AIDS, macOS
+    if lower in language.invariant or lower.endswith(invariant_endings(language)):
+        return lower
+    if not re.search("[aeiouyà-ÿ]", lower):
+        return lower  # dns
+    forms = [lower[: -len(end)] + new for end, new in language.plurals if lower.endswith(end)]
+    known = language.frequencies
+    best = max(forms, key=lambda form: known.get(form, 0.0), default=lower)
+    return best if known.get(best, UNLISTED) >= RAREST_SINGULAR * known.get(lower, 0.0) else lower
+
+
+@functools.cache
+def invariant_endings(language: Language) -> tuple[str, ...]:
+    return tuple(entry[1:] for entry in language.invariant if entry.startswith("-"))

@@ -1,0 +1,53 @@
+"""What extraction knows about each language: one TOML file apiece, explained in en.toml."""
+
+import functools
+import tomllib
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import get_args
+
+from indexer.core.options import LanguageCode
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Language:
+    code: str
+    pipeline: str
+    model: str
+    stemmer: str | None = None
+    analyzer: str
+    head_first: bool = False
+    clitics: str = ""
+    noun_phrase: str
+    phrase: str
+    plurals: list[tuple[str, str]]
+    irregular: dict[str, str]
+    invariant: frozenset[str]
+    prefixes: frozenset[str]
+    regions: frozenset[str]
+    links: frozenset[str]
+    stop_words: frozenset[str]
+    weak_words: frozenset[str]
+    generic_words: frozenset[str]
+
+    @functools.cached_property
+    def frequencies(self) -> dict[str, float]:
+        """The probability of each lower-case word that occurs at least once in a million."""
+        import wordfreq
+
+        return wordfreq.get_frequency_dict(self.code, "small")
+
+    def frequency(self, word: str) -> float:
+        """That of a lower-case word, or of its rarest part if it has hyphens."""
+        if "-" in word:
+            return min(self.frequencies.get(part, 0.0) for part in word.split("-"))
+        return self.frequencies.get(word, 0.0)
+
+
+def load(code: str) -> Language:
+    fields = tomllib.loads((files(__name__) / f"{code}.toml").read_text("utf-8"))
+    fields |= {name: frozenset(words.split()) for name, words in fields.pop("lists").items()}
+    return Language(code=code, **fields)
+
+
+LANGUAGES = {code: load(code) for code in get_args(LanguageCode)}

@@ -1,0 +1,51 @@
+"""Tell the line breaks of hard-wrapped prose from those that end a heading or a list item."""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from indexer.text.characters import gap
+from indexer.text.languages import Language
+
+QUOTE = re.compile(r"(?:> ?)+")
+BULLET = re.compile(r"(?:[-*+–—o]|#{1,6}|\(?(?:\d{1,3}|[a-z])[.)]) |[•·▪◦‣●■□・|]")
+SENTENCE_END = re.compile(r"[.!?](?:\s|$)|。")
+CJK = re.compile(r"[\u3000-\u9fff]")
+NARROWEST_WRAP = 20
+WIDE_LINE = 50
+
+
+def unwrap(text: str, language: Language) -> str:
+    """Join wrapped lines, drop empty ones, and leave single spaces between words."""
+    lines = [" ".join(line.split()) for line in text.splitlines()]
+    blocks = (list(block) for filled, block in itertools.groupby(lines, bool) if filled)
+    return "\n".join("".join(rejoined(block, language)) for block in blocks)
+
+
+def rejoined(block: list[str], language: Language) -> Iterator[str]:
+    block = [line[quote.end() :] if (quote := QUOTE.match(line)) else line for line in block]
+    width = max(map(len, block))
+    is_wrapped = (
+        width >= NARROWEST_WRAP
+        and any(line[:1].islower() or CJK.match(line) for line in block[1:])
+        and any(SENTENCE_END.search(line) or len(line) >= WIDE_LINE for line in block)
+    )
+    for line, following in itertools.pairwise(block):
+        head = following.partition(" ")[0]
+        if line.endswith("-") and line[-2:-1].isalpha() and head[:1].isalnum():
+            half = line[:-1].rpartition(" ")[2]
+            yield line[:-1] + gap(half, head.strip(".,;:!?)"), "-", language)
+        elif is_wrapped and runs_on(line, following, width):
+            yield line if CJK.match(following) else f"{line} "
+        else:
+            yield f"{line}\n"
+    yield block[-1]
+
+
+def runs_on(line: str, following: str, width: int) -> bool:
+    if line.startswith("#") or line.isupper() or BULLET.match(following):
+        return False
+    if CJK.match(following):
+        return len(line) >= 0.9 * width
+    reach = len(line) + len(following.partition(" ")[0])
+    return reach >= (min(0.6 * width, WIDE_LINE) if following[:1].islower() else 0.95 * width)

@@ -1,0 +1,1 @@
+"""Scripts that fit the constants which ship with the package."""

@@ -1,0 +1,109 @@
+"""Fit the default method's prior on the tuning sets, and write extraction/default/prior.json.
+
+    python -m indexer.training.prior FOLDER
+
+The prior is a softmax over a document's candidates, fitted to the labelled ones by likelihood.
+No test set is read.
+"""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import typer
+from scipy.optimize import minimize
+
+from indexer.core.arrays import Floats
+from indexer.core.options import EncoderName, Options
+from indexer.evaluation.keyphrases import read_labelled, stemmed
+from indexer.extraction.default import prior, ranking
+from indexer.extraction.pipeline import Pipeline
+
+ENCODERS: tuple[EncoderName, ...] = ("static", "contextual")
+SHARES = {
+    "inspec-train": 0.67,
+    "inspec-dev": 0.33,
+    "semeval2010-train": 0.6,
+    "kdd": 0.3,
+    "kpcrowd": 0.6,
+}
+# Crowd workers marked single words such as "told" and "next", so only their phrases are used.
+PHRASES_ONLY = {"kpcrowd"}
+SHRINKAGE = 2e-3
+# Few sets have long texts, so a signal's two weights are held together unless the data insist.
+# Both values were chosen by the likelihood of kdd and of kpcrowd, each left out of the fit.
+LENGTH_SHRINKAGE = 1e-2
+
+
+class Example(NamedTuple):
+    signals: Floats
+    """A row a candidate: its signals, and then the same times the text's longness."""
+    wanted: Floats
+    """The labelled candidates share the document's weight."""
+
+
+def examples(folder: Path, encoder: EncoderName) -> tuple[list[str], list[Example]]:
+    pipeline = Pipeline(Options(encoder=encoder), "cpu")
+    found = []
+    for name, share in SHARES.items():
+        labelled = read_labelled(folder / f"{name}.jsonl.gz")
+        subjects = pipeline.subjects(pipeline.analyse([each.document for each in labelled]))
+        for each, subject in zip(labelled, subjects, strict=True):
+            if not subject.candidates:
+                continue
+            signals = ranking.first_signals(subject)
+            signals |= ranking.meaning(subject, subject.candidates)[2]
+            written = subject.text.written
+            phrases = ["".join(written[a:b]).strip() for a, b in subject.candidates.spans()]
+            gold = set(map(stemmed, each.keyphrases))
+            used = np.array([name not in PHRASES_ONLY or " " in phrase for phrase in phrases])
+            wanted = np.array([stemmed(phrase) in gold for phrase in phrases])[used]
+            if wanted.any():
+                table = np.array(list(signals.values()), np.float64).T[used]
+                table -= table.mean(0)
+                table = np.hstack([table, table * prior.longness(len(written))])
+                found.append(Example(table, wanted / wanted.sum() * share / len(labelled)))
+    return list(signals), found
+
+
+def fit(found: list[Example]) -> Floats:
+    """A row a signal: its weight in a short text and in a long one."""
+    table = np.vstack([example.signals for example in found])
+    wanted = np.concatenate([example.wanted for example in found])
+    wanted /= wanted.sum()
+    sizes = np.array([len(example.wanted) for example in found])
+    starts = sizes.cumsum() - sizes
+    shares = np.add.reduceat(wanted, starts)
+    count = table.shape[1] // 2
+    scales = np.tile(np.maximum(table[:, :count].std(0), 0.05), 2)
+    table /= scales
+    shrinkage = np.repeat([SHRINKAGE, LENGTH_SHRINKAGE], count)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        scores = table @ weights
+        odds = np.exp(scores)
+        totals = np.add.reduceat(odds, starts)
+        value = shares @ np.log(totals) - wanted @ scores + shrinkage @ weights**2
+        slope = (odds * np.repeat(shares / totals, sizes) - wanted) @ table
+        return value, slope + 2 * shrinkage * weights
+
+    best = minimize(loss, np.zeros(2 * count), jac=True, method="L-BFGS-B").x / scales
+    return np.stack([best[:count], best[:count] + best[count:]], axis=1)
+
+
+def main(
+    folder: Path,
+) -> None:
+    target = Path(prior.__file__).with_suffix(".json")
+    fitted = json.loads(target.read_text()) if target.exists() else {}
+    for each in ENCODERS:
+        names, found = examples(folder, each)
+        fitted[each] = dict(zip(names, fit(found).round(2).tolist(), strict=True))
+    text = re.sub(r"\[\s+(\S+)\s+(\S+)\s+\]", r"[\1 \2]", json.dumps(fitted, indent=2))
+    target.write_text(text + "\n")
+
+
+if __name__ == "__main__":
+    typer.run(main)
