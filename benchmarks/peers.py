@@ -51,7 +51,8 @@ def main(
     repeats: Annotated[int, typer.Option(help="Runs to take the median of.")] = 3,
     plot: Annotated[Path | None, typer.Option(help="Draw the first file's results.")] = None,
 ) -> None:
-    from indexer.evaluation.keyphrases import read_labelled, score
+    from indexer.evaluation.keyphrases import score
+    from indexer.reading.labels import read_labelled
 
     one_thread()
     spawn = multiprocessing.get_context("spawn")

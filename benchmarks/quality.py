@@ -10,7 +10,8 @@ import typer
 
 from indexer import Extractor
 from indexer.core.options import EncoderName, LanguageCode, Method
-from indexer.evaluation.keyphrases import CUTOFFS, evaluate, read_labelled
+from indexer.evaluation.keyphrases import CUTOFFS, evaluate
+from indexer.reading.labels import read_labelled
 
 
 def main(

@@ -11,9 +11,9 @@ from typing import Any
 from celery import Celery, Task, bootsteps, signals
 from redis import RedisError
 
-from indexer.cluster.client import Unavailable, connect
+from indexer.cluster.client import connect
 from indexer.core import config, logs
-from indexer.core.errors import IndexerError
+from indexer.core.errors import IndexerError, Unavailable
 from indexer.core.pool import cores
 from indexer.queueing.broker import TASK, WORKER_SEEN_FOR, Broker, celery_settings
 from indexer.queueing.consumer import consume, device

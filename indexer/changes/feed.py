@@ -11,11 +11,12 @@ from typing import Any
 
 from elasticsearch import Elasticsearch
 
-from indexer.changes import spans
-from indexer.changes.spans import Span
+from indexer.changes import intervals
+from indexer.changes.intervals import Span
 from indexer.cluster.catalog import Index, Outdated
-from indexer.cluster.client import Unavailable, server_errors
+from indexer.cluster.client import server_errors
 from indexer.cluster.settings import IndexSettings
+from indexer.core.errors import Unavailable
 
 # A batch should take about a second: long enough to hide the requests, and short enough that a
 # new document never waits long for a worker.
@@ -94,7 +95,7 @@ class Feed:
     def ranges(self, shard: Shard, wanted: Iterable[Span]) -> Iterator[Range]:
         """Ranges of up to a batch of documents that cover `wanted`, newest first."""
         identity = (self.index.name, self.index.uuid, self.settings.epoch)
-        for after, until in spans.bridged(wanted, shard.batch):
+        for after, until in intervals.bridged(wanted, shard.batch):
             self._reveal(shard, until)
             while until > after:
                 start = self._batch_start(shard, after, until)

@@ -10,8 +10,8 @@ import typer
 from typer import Argument, Option
 
 from indexer.cli.options import Changes, DeviceFlag, JobsFlag, extraction_flags
+from indexer.core.printing import escaped
 from indexer.reading import Format, Problems, documents, read
-from indexer.reading.records import escaped
 
 app = typer.Typer()
 

@@ -13,8 +13,8 @@ from indexer.cli.extract import Files
 from indexer.cli.options import Changes, DeviceFlag, extraction_flags
 from indexer.core.errors import IndexerError, require_extra
 from indexer.core.options import LanguageCode, Method, Options
+from indexer.core.printing import escaped
 from indexer.reading import Problems, documents, read
-from indexer.reading.records import escaped
 
 app = typer.Typer()
 evaluate = typer.Typer()
@@ -113,7 +113,8 @@ def keyphrases(
 
     from indexer import Extractor
     from indexer.evaluation import keyphrase_report
-    from indexer.evaluation.keyphrases import CUTOFFS, evaluate, read_labelled
+    from indexer.evaluation.keyphrases import CUTOFFS, evaluate
+    from indexer.reading.labels import read_labelled
 
     require_picture(plot)
     names = ",".join(method or ["default"]).replace("all", ",".join(get_args(Method))).split(",")

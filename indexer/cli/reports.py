@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from indexer.cluster.client import printable
 from indexer.core.errors import IndexerError
+from indexer.core.printing import printable
 
 if TYPE_CHECKING:
     from indexer.cluster.settings import IndexSettings
     from indexer.enrichment.preview import Preview
-    from indexer.enrichment.receipts import Tally
     from indexer.enrichment.reindex import Report
     from indexer.queueing.status import Status
+    from indexer.sinks.sink import Tally
 
 log = logging.getLogger(__name__)
 

@@ -20,13 +20,10 @@ from elasticsearch import (
 )
 
 from indexer.core import config
-from indexer.core.errors import IndexerError
+from indexer.core.errors import IndexerError, Unavailable
+from indexer.core.printing import printable
 
 PRODUCT_HEADER = "x-elastic-product"
-
-
-class Unavailable(IndexerError):
-    """An outage, overload or write block: the same request may succeed later."""
 
 
 class MissingIndex(IndexerError):
@@ -192,11 +189,6 @@ def reason_of(error: object) -> str:
         cause = (error.get("root_cause") or [error])[0]
         error = cause.get("reason") or cause.get("type")
     return printable(str(error or ""))
-
-
-def printable(text: str, limit: int = 300) -> str:
-    shown = "".join(c if c.isprintable() else " " for c in text[:limit])
-    return shown + "…" * (len(text) > limit)
 
 
 def _first_cause(error: TransportError) -> str:

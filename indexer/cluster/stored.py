@@ -1,17 +1,15 @@
 """Documents as the server holds them, read and written again without changing a digit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 import simplejson
-from elasticsearch import Elasticsearch, SerializationError
+from elasticsearch import Elasticsearch
 from simplejson.raw_json import RawJSON
 
-from indexer.changes import feed
-from indexer.changes.spans import Span
 from indexer.cluster.catalog import Index
-from indexer.cluster.client import Answer, Unavailable, explain, server_errors
+from indexer.cluster.client import Answer, explain, server_errors
 
 ENCODER = simplejson.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
@@ -31,32 +29,6 @@ class Stored(NamedTuple):
         return {"_id": self.id} | ({"routing": self.routing} if self.routing else {})
 
 
-def read(
-    client: Elasticsearch, index: Index, shard: int, span: Span, page: int
-) -> Iterator[list[Stored]]:
-    """The documents whose latest change is in `span`, a page at a time."""
-    after, until = span
-    page = min(page, feed.page_limit(index))
-    options = {"sort": ["_seq_no"], "version": True, "seq_no_primary_term": True}
-    while after < until:
-        try:
-            found = feed.search(client, index, shard, [(after, until)], size=page, **options)
-        except Unavailable as error:
-            # The server accepts comments in a document, and sends them back in its answer.
-            if not isinstance(error.__cause__, SerializationError):
-                raise
-            if page > 1:
-                yield from read(client, index, shard, (after, until), page=1)
-                return
-            found = feed.search(
-                client, index, shard, [(after, until)], size=1, source=False, **options
-            )
-        documents = [_stored(hit) for hit in _exactly(found)["hits"]["hits"]]
-        if documents:
-            yield documents
-        after = documents[-1].seq_no if len(documents) == page else until
-
-
 @server_errors()
 def read_again(
     client: Elasticsearch, index: Index, documents: Sequence[Stored], *, source: bool
@@ -65,11 +37,11 @@ def read_again(
     if not documents:
         return []
     found = client.mget(index=index.name, docs=[each.address for each in documents], source=source)
-    entries = (_exactly(found.body) if source else found.body)["docs"]
+    entries = (parse_exactly(found.body) if source else found.body)["docs"]
     for entry in entries:
         if "error" in entry:
             raise explain(503, entry)
-    return [_stored(entry) if entry["found"] else None for entry in entries]
+    return [from_hit(entry) if entry["found"] else None for entry in entries]
 
 
 def encode(value: object) -> bytes:
@@ -86,11 +58,11 @@ def survives_doubles(value: object) -> bool:
     return True
 
 
-def _exactly(answer: Answer) -> Any:
+def parse_exactly(answer: Answer) -> Any:
     return simplejson.loads(answer.raw.decode(errors="surrogatepass"), parse_float=RawJSON)
 
 
-def _stored(hit: Mapping[str, Any]) -> Stored:
+def from_hit(hit: Mapping[str, Any]) -> Stored:
     return Stored(
         hit["_id"],
         hit.get("_routing"),

@@ -12,3 +12,7 @@ def require_extra(extra: str, module: str, needed_by: str) -> None:
         raise IndexerError(
             f"{needed_by} needs {module}. In the project's folder, run: pip install '.[{extra}]'"
         )
+
+
+class Unavailable(IndexerError):
+    """An outage, overload or write block: the same request may succeed later."""

@@ -8,7 +8,7 @@ from typing import Literal
 
 from indexer.core import config
 from indexer.core.options import require_choice
-from indexer.reading.records import escaped
+from indexer.core.printing import escaped
 
 LogFormat = Literal["text", "json"]
 

@@ -7,18 +7,20 @@ from typing import TYPE_CHECKING, Protocol
 
 from elasticsearch import Elasticsearch
 
+from indexer.changes import reader
 from indexer.changes.feed import BATCH_DOCUMENTS, Range
-from indexer.cluster import sources, stored
-from indexer.cluster.client import printable
+from indexer.cluster import texts
 from indexer.cluster.settings import IndexSettings
 from indexer.cluster.stored import Stored
 from indexer.cluster.terms import terms_value
 from indexer.core.documents import MAX_CHARACTERS, Document, Keyphrase
 from indexer.core.errors import IndexerError
 from indexer.core.options import REVISION, Device, Options
+from indexer.core.printing import printable
 from indexer.enrichment.receipts import Receipt
 from indexer.models.devices import device_for
-from indexer.sinks.writer import Edit, Writer
+from indexer.sinks.in_place import Writer
+from indexer.sinks.sink import Edit
 
 if TYPE_CHECKING:
     from indexer import Extractor
@@ -55,12 +57,12 @@ def enrich(
     if settings.revision > REVISION:
         raise IndexerError(f"{work.index} has terms from a later release: upgrade this node.")
     page = CAREFUL_PAGE if suspects else PAGE
-    for documents in stored.read(client, writer.index, work.shard, work.span, page):
+    for documents in reader.read(client, writer.index, work.shard, work.span, page):
         stale = []
         for document in documents:
             if document.source is None:
                 writer.reject(document, "its source is not strict JSON")
-            elif sources.up_to_date(document.source, settings):
+            elif texts.up_to_date(document.source, settings):
                 writer.receipt.tally["current"] += 1
             else:
                 stale.append(document)
@@ -78,24 +80,24 @@ def edits_for(
 ) -> list[Edit]:
     if not settings.enabled:
         return [Edit(document, None) for document in documents]
-    edits, texts = [], []
+    edits, pairs = [], []
     for document in documents:
-        text = sources.document(document.source or {}, settings)
+        text = texts.document(document.source or {}, settings)
         if len(text.title) + len(text.text) > MAX_CHARACTERS:
             reason = f"the text is over {MAX_CHARACTERS:,} characters"
             edits.append(_edit(document, settings, skipped=reason))
         else:
-            texts.append((document, text))
-    if not texts:
+            pairs.append((document, text))
+    if not pairs:
         return edits
     extractor = loaded(settings.options, device)
     if not suspects:
         try:
-            found = zip(texts, extractor.extract_many(text for _, text in texts), strict=True)
+            found = zip(pairs, extractor.extract_many(text for _, text in pairs), strict=True)
             return edits + [_edit(document, settings, each) for (document, _), each in found]
         except Exception:
             log.warning("Extraction failed for a batch. Taking its documents one at a time.")
-    return edits + [_alone(*each, settings, extractor, suspects) for each in texts]
+    return edits + [_alone(*each, settings, extractor, suspects) for each in pairs]
 
 
 @functools.lru_cache(maxsize=4)
@@ -139,6 +141,6 @@ def _edit(
 ) -> Edit:
     if skipped or failed:
         log.warning("No terms for document %s: %s", document.id, skipped or failed)
-    fingerprint = sources.fingerprint(document.source or {}, settings, failed=failed)
+    fingerprint = texts.fingerprint(document.source or {}, settings, failed=failed)
     terms = terms_value(keyphrases, hash=fingerprint, skipped=skipped, failed=failed)
     return Edit(document, terms, "skipped" if skipped else "failed" if failed else "written")

@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
 from indexer.changes.feed import Range
-from indexer.cluster.client import Unavailable, connect
+from indexer.cluster.client import connect
 from indexer.core import config, logs
-from indexer.core.errors import IndexerError
+from indexer.core.errors import IndexerError, Unavailable
 from indexer.core.options import Device, Options
 from indexer.core.pool import cores, start_child
 from indexer.enrichment.enrich import enrich

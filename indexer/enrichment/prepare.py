@@ -9,13 +9,14 @@ from typing import Any
 
 from elasticsearch import Elasticsearch
 
-from indexer.cluster import sources
+from indexer.cluster import texts
 from indexer.cluster.catalog import Index, describe
-from indexer.cluster.client import printable, server_errors
+from indexer.cluster.client import server_errors
 from indexer.cluster.settings import IndexSettings, save
 from indexer.cluster.terms import terms_mapping
 from indexer.core.errors import IndexerError
 from indexer.core.options import REVISION, Options
+from indexer.core.printing import printable
 from indexer.sinks import safety
 
 log = logging.getLogger(__name__)
@@ -68,7 +69,7 @@ def plan(
         raise IndexerError("This index has no index terms to remove.")
     blank = IndexSettings(fields=())
     plans = [(each, _merged(each.settings or inherited or blank, request)) for each in indices]
-    sample: list[sources.Source] = []
+    sample: list[texts.Source] = []
     for index, settings in plans:
         safety.require_safe(index, settings)
         hits = _sample(client, index)
@@ -77,7 +78,7 @@ def plan(
     if request.fields:
         _require_fields(plans, request.fields, sample)
     elif not inherited:
-        chosen = _title_first(sources.prose_fields(indices, sample))
+        chosen = _title_first(texts.prose_fields(indices, sample))
         if not chosen:
             raise NoTextYet(f"{indices[-1].name} has no text field: name some with --fields.")
         log.info("Reading the text fields %s. --fields chooses others.", ", ".join(chosen))
@@ -121,18 +122,18 @@ def _title_first(fields: Sequence[str]) -> tuple[str, ...]:
 
 
 def _require_fields(
-    plans: Sequence[Plan], fields: Sequence[str], sample: Sequence[sources.Source]
+    plans: Sequence[Plan], fields: Sequence[str], sample: Sequence[texts.Source]
 ) -> None:
     ours = tuple(f"{settings.target}." for _, settings in plans)
     known = {
         path
         for index, _ in plans
         for path, field in index.fields.items()
-        if field.get("type") in sources.STRING_TYPES and not path.startswith(ours)
+        if field.get("type") in texts.STRING_TYPES and not path.startswith(ours)
     }
     for path in fields:
         # With `dynamic: false`, a field can be in the documents without being mapped.
-        present = any(any(sources.strings(source, path)) for source in sample)
+        present = any(any(texts.strings(source, path)) for source in sample)
         if path in known or (present and not path.startswith(ours)):
             continue
         if not known:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from elasticsearch import Elasticsearch
 
+from indexer.changes import reader
 from indexer.changes.feed import Feed
-from indexer.cluster import sources, stored
+from indexer.cluster import texts
 from indexer.cluster.catalog import describe
 from indexer.cluster.stored import Stored
 from indexer.core.options import Device
@@ -39,7 +40,7 @@ def preview(
         chosen: list[Stored] = []
         for document in itertools.islice(_documents(feed), MAX_READ):
             read += 1
-            if not sources.up_to_date(document.source or {}, feed.settings):
+            if not texts.up_to_date(document.source or {}, feed.settings):
                 stale += 1
                 chosen = [*chosen, document][:SAMPLES]
         edits = edits_for(chosen, feed.settings, device)
@@ -50,5 +51,5 @@ def preview(
 def _documents(feed: Feed) -> Iterator[Stored]:
     for shard in feed.whole():
         for work in feed.ranges(shard, [(-1, shard.checkpoint)]):
-            for page in stored.read(feed.client, feed.index, shard.number, work.span, PAGE):
+            for page in reader.read(feed.client, feed.index, shard.number, work.span, PAGE):
                 yield from page

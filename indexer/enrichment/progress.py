@@ -11,12 +11,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from indexer.changes import spans
+from indexer.changes import intervals
 from indexer.changes.feed import Shard
-from indexer.changes.spans import Span
+from indexer.changes.intervals import Span
 from indexer.core.errors import IndexerError
 from indexer.core.home import home
-from indexer.enrichment.receipts import Problem, Receipt, Tally
+from indexer.enrichment.receipts import Receipt
+from indexer.sinks.sink import Problem, Tally
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ class Progress:
     def add(self, other: "Progress") -> None:
         if other.epoch == self.epoch:
             for key, done in other.done.items():
-                self.done[key] = spans.union([*self.done.get(key, ()), *done])
+                self.done[key] = intervals.union([*self.done.get(key, ()), *done])
             self.tally += other.tally
             self.rejected = list(dict.fromkeys(self.rejected + other.rejected))[-REJECTIONS_KEPT:]
 
@@ -52,7 +53,7 @@ class Progress:
         key = f"{shard.number}:{shard.history}"
         if (done := self.done.get(key)) and done[-1][1] > shard.highest:
             del self.done[key]  # The shard has lost changes, and will use their numbers again.
-        return spans.gaps((-1, shard.checkpoint), [*self.done.get(key, ()), *taken])
+        return intervals.gaps((-1, shard.checkpoint), [*self.done.get(key, ()), *taken])
 
     def dumps(self) -> str:
         return json.dumps({"format": FORMAT, **vars(self)})

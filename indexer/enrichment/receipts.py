@@ -2,25 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
 
 from indexer.changes.feed import Range
-from indexer.changes.spans import Span
-
-Outcome = Literal[
-    "written",
-    "current",  # It needed nothing.
-    "superseded",  # It was deleted or given new text meanwhile, which is a later change.
-    "skipped",  # It is marked with the reason instead of terms.
-    "failed",  # Likewise.
-    "rejected",  # It cannot be written to, not even to mark it.
-]
-Tally = Counter[Outcome]
-
-
-class Problem(NamedTuple):
-    id: str
-    reason: str
+from indexer.changes.intervals import Span
+from indexer.sinks.sink import Problem, Tally
 
 
 @dataclass

@@ -9,13 +9,14 @@ from collections.abc import Callable, Iterable, Iterator
 from elasticsearch import Elasticsearch
 
 from indexer.changes.feed import Feed, Range, Shard
-from indexer.changes.spans import Span
+from indexer.changes.intervals import Span
 from indexer.cluster.client import server_errors
 from indexer.enrichment.enrich import enrich
 from indexer.enrichment.pool import LocalPool, patiently
 from indexer.enrichment.prepare import Request, prepare
 from indexer.enrichment.progress import Progress, ProgressFile
-from indexer.enrichment.receipts import Receipt, Tally
+from indexer.enrichment.receipts import Receipt
+from indexer.sinks.sink import Tally
 
 Report = Callable[[int, int], object]
 """Told how many documents have been looked at, and how many there are to look at."""

@@ -8,8 +8,8 @@ from rich.box import SIMPLE_HEAD
 from rich.table import Column, Table
 from rich.text import Text
 
+from indexer.core.printing import escaped
 from indexer.evaluation.keyphrases import CUTOFFS, Result
-from indexer.reading.records import escaped
 
 
 def tables(results: Sequence[Result]) -> list[Table]:

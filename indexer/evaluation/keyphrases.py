@@ -4,32 +4,19 @@ Phrases match if their lower-case Porter stems do. Duplicates count once, labell
 the text lacks still count, and totals are summed over all documents (micro averages).
 """
 
-import functools
-import re
 import time
-import unicodedata
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from nltk.stem.porter import PorterStemmer
 
 from indexer.core.arrays import Floats
-from indexer.core.documents import Document
-from indexer.core.errors import IndexerError
 from indexer.extraction.extractor import Extractor
-from indexer.reading import Record, documents, names, read
+from indexer.reading.labels import Labelled
+from indexer.text.stems import stemmed
 
 CUTOFFS = (5, 10, 15)
 RESAMPLES = 1000
-
-stem = functools.lru_cache(100_000)(PorterStemmer().stem)
-
-
-class Labelled(NamedTuple):
-    document: Document
-    keyphrases: list[str]
 
 
 class Score(NamedTuple):
@@ -49,24 +36,6 @@ class Result(NamedTuple):
     documents: int
     documents_per_second: float
     scores: dict[int, Score]
-
-
-def read_labelled(path: str | Path) -> list[Labelled]:
-    labelled = [Labelled(document, labels(record)) for record, document in documents(read([path]))]
-    if not (labelled := [each for each in labelled if each.keyphrases]):
-        raise IndexerError(f'{path} has no labels: give each document a "keyphrases" list.')
-    return labelled
-
-
-def labels(record: Record) -> list[str]:
-    found = (
-        names.lookup(record.fields, "keyphrases") or names.lookup(record.fields, "keywords") or []
-    )
-    if isinstance(found, str):  # A table's cell.
-        found = re.split("[;|\n]" if re.search("[;|\n]", found) else ",", found)
-    if not isinstance(found, list) or not all(isinstance(phrase, str) for phrase in found):
-        raise record.bad("The keyphrases must be a list of strings, or one string split by ';'.")
-    return [phrase for phrase in found if phrase.strip()]
 
 
 def evaluate(extractor: Extractor, file: str, labelled: Sequence[Labelled]) -> Result:
@@ -99,8 +68,3 @@ def f1(totals: Floats) -> Floats:
     hits, returned, wanted = totals
     percent: Floats = 200 * hits / (returned + wanted)
     return percent
-
-
-def stemmed(phrase: str) -> str:
-    words = unicodedata.normalize("NFC", phrase).replace("’", "'").lower().split()
-    return " ".join(map(stem, words))

@@ -3,25 +3,19 @@
 import functools
 import itertools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from indexer.core.arrays import Bools, Floats, Ints
 from indexer.text.keys import finish
-from indexer.text.languages import Language
 from indexer.text.tagged import Text
-from indexer.text.tags import among
 
 Span = tuple[int, int]
 
-LONGEST = 6
-"""Words in a phrase of the default method."""
 LONGEST_RUN = 12
 """Words in any phrase. A longer run of nouns is a table or a list."""
-MOST_SPANS = 700_000
-"""The longest prose has fewer. A text of nothing but nouns could fill the memory with them."""
 RUN = re.compile("[NPJWDGMC](?:[NPJWDGMCS]|OT?(?=[NPJ])){0,40}")
 
 
@@ -88,23 +82,6 @@ def best(scores: Floats | Ints, limit: int) -> Bools:
     return kept
 
 
-def enclosing_counts(text: Text, candidates: Candidates) -> Ints:
-    """For each candidate, the count of the commonest noun phrase that begins or ends with it."""
-    starts, ends, owners = candidates.starts, candidates.ends, candidates.owners
-    lengths = ends - starts
-    is_solid = among("NPJ")[text.codes[starts]] & among("NPJ")[text.codes[ends - 1]]
-    counts = candidates.counts[owners] * is_solid
-    # Rows run from long to short, so a running maximum reaches all that are longer.
-    longest = lengths.max(initial=0) + 1
-    table = np.zeros((longest, 2, len(text.codes)), np.int32)
-    table[longest - lengths, 0, starts] = table[longest - lengths, 1, ends] = counts
-    table = np.maximum.accumulate(table, out=table)
-    longer = longest - lengths - 1
-    enclosing = np.zeros(len(candidates), np.int32)
-    np.maximum.at(enclosing, owners, np.maximum(table[longer, 0, starts], table[longer, 1, ends]))
-    return enclosing
-
-
 def span_key(text: Text, start: int, end: int) -> str:
     return finish(" ".join(text.keys[start:end]))
 
@@ -136,38 +113,3 @@ def counted_once(spans: list[Span], keys: list[str], full_forms: set[str]) -> li
         if is_new[place]:
             reach[keys[place]] = spans[place][1]
     return is_new
-
-
-def noun_phrases(text: Text, language: Language) -> list[Span]:
-    """The papers' candidates: the longest runs of adjectives and nouns."""
-    return [
-        (run.start() + phrase.start(), run.start() + phrase.end())
-        for run in RUN.finditer(text.tags)
-        for phrase in re.finditer(language.noun_phrase, run[0])
-        if len(phrase[0]) <= LONGEST_RUN
-    ]
-
-
-def nested_phrases(text: Text, language: Language) -> list[Span]:
-    """Every span that the language's grammar allows, those inside longer ones too."""
-    spans: list[Span] = []
-    for run in RUN.finditer(text.tags):
-        offset, end = run.span()
-        in_run = matches(language.phrase, run[0], text.tags[end : end + 1] == "T")
-        spans += [(offset + a, offset + b) for a, b in in_run]
-        if len(spans) > MOST_SPANS:
-            break
-    return spans
-
-
-@functools.lru_cache(20_000)
-def matches(grammar: str, tags: str, has_object: bool) -> Iterable[Span]:
-    """A verb form can end a phrase, as in "machine learning", but not if an object follows."""
-    pattern = re.compile(grammar)
-    last = len(tags) - (has_object and tags[-1] in "GM")
-    return [
-        (start, end)
-        for start in range(last)
-        for end in range(start + 1, min(start + LONGEST, last) + 1)
-        if pattern.fullmatch(tags, start, end)
-    ]

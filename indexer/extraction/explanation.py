@@ -8,7 +8,7 @@ import numpy as np
 
 from indexer.core.documents import Document, Keyphrase
 from indexer.extraction import selection
-from indexer.extraction.pipeline import Pipeline
+from indexer.extraction.stages import Pipeline
 
 DRAWN_NODES = 25
 DRAWN_EDGES = 60

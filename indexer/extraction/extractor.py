@@ -12,7 +12,7 @@ from indexer.core.documents import MAX_CHARACTERS, Document, Keyphrase
 from indexer.core.errors import IndexerError
 from indexer.core.options import Device, Options
 from indexer.core.pool import Pool, cores
-from indexer.extraction.pipeline import Pipeline
+from indexer.extraction.stages import Pipeline
 from indexer.models.devices import device_for
 
 log = logging.getLogger(__name__)

@@ -16,10 +16,11 @@ from pathlib import Path
 import psutil
 
 from indexer import Extractor
-from indexer.cluster.client import connect, printable
+from indexer.cluster.client import connect
 from indexer.cluster.ingest import ingest
 from indexer.core.errors import IndexerError
 from indexer.core.home import home
+from indexer.core.printing import printable
 from indexer.enrichment.prepare import prepare
 from indexer.enrichment.reindex import Report
 from indexer.local.daemon import HOST, free_port

@@ -15,10 +15,10 @@ from indexer.cluster.client import server_errors
 from indexer.core.errors import IndexerError
 from indexer.enrichment.pool import PATIENCE, patiently
 from indexer.enrichment.prepare import Request, prepare
-from indexer.enrichment.receipts import Tally
 from indexer.enrichment.reindex import Report
 from indexer.queueing.broker import Broker
 from indexer.queueing.dispatcher import Dispatcher, Standing
+from indexer.sinks.sink import Tally
 
 log = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from indexer.changes.feed import Range
-from indexer.cluster.client import Unavailable, printable
 from indexer.core import config
-from indexer.core.errors import IndexerError
+from indexer.core.errors import IndexerError, Unavailable
+from indexer.core.printing import printable
 from indexer.local import running
 
 if TYPE_CHECKING:

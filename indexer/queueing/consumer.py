@@ -14,10 +14,11 @@ from redis import RedisError
 
 from indexer.changes.feed import Range
 from indexer.cluster.catalog import Outdated
-from indexer.cluster.client import MissingIndex, connect, printable
+from indexer.cluster.client import MissingIndex, connect
 from indexer.core import config
 from indexer.core.errors import IndexerError
 from indexer.core.options import Device
+from indexer.core.printing import printable
 from indexer.enrichment.enrich import enrich
 from indexer.enrichment.receipts import Receipt
 from indexer.models.devices import resolve

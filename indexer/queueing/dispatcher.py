@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 from uuid import uuid4
 
-from indexer.changes import spans
+from indexer.changes import intervals
 from indexer.changes.feed import Feed, Range, Shard
-from indexer.changes.spans import Span
+from indexer.changes.intervals import Span
 from indexer.enrichment.progress import Progress
 from indexer.queueing.broker import Broker, Lane
 from indexer.queueing.ledger import Ledger, Pending
@@ -35,7 +35,7 @@ class Standing(NamedTuple):
 
     @property
     def changes_left(self) -> int:
-        return sum(spans.width(self.progress.left(shard)) for shard in self.shards)
+        return sum(intervals.width(self.progress.left(shard)) for shard in self.shards)
 
 
 class Dispatcher:
@@ -99,7 +99,7 @@ class Dispatcher:
             if lane == "backfill":
                 return len(out(lane)) < RANGES_A_PROCESS * processes
             changes = LIVE_BATCHES_A_PROCESS * processes * batch
-            return len(out(lane)) < MAX_LIVE_RANGES and spans.width(out(lane)) < changes
+            return len(out(lane)) < MAX_LIVE_RANGES and intervals.width(out(lane)) < changes
 
         for lane in ("live", "backfill"):
             wanted = {s: self._new(s, left(s)) if lane == "live" else left(s) for s in shards}

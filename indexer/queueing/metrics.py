@@ -9,9 +9,9 @@ from prometheus_client.registry import Collector
 from redis import RedisError
 
 from indexer.core.errors import IndexerError
-from indexer.enrichment.receipts import Outcome
 from indexer.queueing.broker import QUEUES
 from indexer.queueing.watcher import Watcher
+from indexer.sinks.sink import Outcome
 
 
 class Metrics(Collector):

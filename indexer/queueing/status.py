@@ -11,10 +11,10 @@ from indexer.cluster.coverage import Reason, coverage
 from indexer.cluster.settings import IndexSettings
 from indexer.core.errors import IndexerError
 from indexer.enrichment.progress import ProgressFile
-from indexer.enrichment.receipts import Problem
 from indexer.queueing.broker import QUEUES, Broker
 from indexer.queueing.ledger import Ledger
 from indexer.sinks import safety
+from indexer.sinks.sink import Problem
 
 
 @dataclass

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer.core.errors import IndexerError
+from indexer.core.printing import escaped
 from indexer.reading import json_records, names, pages, tables
 from indexer.reading.records import (
     BadRecord,
@@ -20,11 +21,10 @@ from indexer.reading.records import (
     Parsed,
     Record,
     Unreadable,
-    escaped,
     place,
     refuse,
 )
-from indexer.reading.source import STDIN, Source, opened
+from indexer.reading.text_file import STDIN, Source, opened
 
 READERS: dict[Format, Callable[[Source], Iterator[Parsed]]] = {
     "jsonl": json_records.read_lines,

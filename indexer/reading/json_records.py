@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from indexer.reading.records import MAX_RECORD, Parsed, Unreadable, too_long
-from indexer.reading.source import Source
+from indexer.reading.text_file import Source
 
 BLOCK = 1 << 16
 BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from indexer.reading.records import Parsed, Unreadable
-from indexer.reading.source import Source
+from indexer.reading.text_file import Source
 
 FRONT_MATTER = re.compile(r"---[ \t]*\n\s*([\w-]+ *:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 TITLE_WITHIN = 20_000

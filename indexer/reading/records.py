@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from indexer.core.errors import IndexerError
+from indexer.core.printing import escaped
 
 Format = Literal["jsonl", "json", "csv", "tsv", "text", "markdown", "html"]
 
@@ -68,8 +69,3 @@ def place(file: str, line: int) -> str:
 
 def too_long() -> Unreadable:
     return Unreadable(f"The record has over {MAX_RECORD:,} characters: split it.")
-
-
-def escaped(text: str) -> str:
-    """`text` with nothing left that a terminal would obey."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from indexer.reading import names
 from indexer.reading.records import MAX_RECORD, Parsed, Unreadable, too_long
-from indexer.reading.source import Source
+from indexer.reading.text_file import Source
 
 SEPARATORS = ",;\t|"
 COLUMN_NAME = re.compile(r'(?=.*[^\W\d_])[^;\t|"]{1,64}', re.DOTALL)

@@ -10,9 +10,9 @@ import time
 from contextlib import suppress
 from typing import Self
 
-from indexer.cluster.client import Unavailable, connect
+from indexer.cluster.client import connect
 from indexer.core import config
-from indexer.core.errors import IndexerError
+from indexer.core.errors import IndexerError, Unavailable
 from indexer.rebuild.switch import SETTLE_SECONDS, Switch
 
 LONGEST_PAUSE = 30

@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from indexer.changes.spans import Span
+from indexer.changes.intervals import Span
 from indexer.cluster.stored import Stored
 
 

@@ -6,15 +6,16 @@ from typing import Any
 
 from elasticsearch import Elasticsearch
 
-from indexer.changes import feed, spans
+from indexer.changes import feed, intervals
 from indexer.changes.feed import Feed, Shard
-from indexer.changes.spans import Span
+from indexer.changes.intervals import Span
 from indexer.cluster import stored
 from indexer.cluster.catalog import Index, describe
-from indexer.cluster.client import Unavailable, explain, printable, reason_of, server_errors
+from indexer.cluster.client import explain, reason_of, server_errors
 from indexer.cluster.settings import IndexSettings
 from indexer.cluster.stored import Stored
-from indexer.core.errors import IndexerError
+from indexer.core.errors import IndexerError, Unavailable
+from indexer.core.printing import printable
 from indexer.enrichment.reindex import Report
 from indexer.rebuild.blueprint import Blueprint
 from indexer.rebuild.ledger import Ledger
@@ -172,7 +173,9 @@ class Mirror:
         ]
         step = max(1, min(feed.MAX_CLAUSES, PAGE // width))
         for start in range(0, len(short), step):
-            within = spans.union((n * width - 1, (n + 1) * width - 1) for n in short[start:][:step])
+            within = intervals.union(
+                (n * width - 1, (n + 1) * width - 1) for n in short[start:][:step]
+            )
             pages = self._pages(shard, within, stored_fields="_none_")
             present = {hit["sort"][0] for hits in pages for hit in hits}
             held = (each for span in within for each in self._ledger.within(shard.number, span))

@@ -17,13 +17,13 @@ from indexer.core import config
 from indexer.core.errors import IndexerError
 from indexer.enrichment import prepare
 from indexer.enrichment.pool import LocalPool, patiently
-from indexer.enrichment.receipts import Tally
 from indexer.enrichment.reindex import Report, reindex
 from indexer.rebuild.blueprint import Blueprint
 from indexer.rebuild.guard import Guard
 from indexer.rebuild.mirror import Mirror
 from indexer.rebuild.switch import SETTLE_SECONDS, Switch
 from indexer.sinks import safety
+from indexer.sinks.sink import Tally
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from typing import Any, Self
 
 from elasticsearch import Elasticsearch, NotFoundError
 
-from indexer.cluster.client import Unavailable, server_errors
-from indexer.core.errors import IndexerError
+from indexer.cluster.client import server_errors
+from indexer.core.errors import IndexerError, Unavailable
 
 SETTLE_SECONDS = 1
 """Lets requests that are under way meet the block before it is lifted."""

@@ -11,8 +11,8 @@ from elasticsearch import ApiError, Elasticsearch
 from indexer.cluster.catalog import Index, describe
 from indexer.cluster.client import explain, reason_of, server_errors
 from indexer.cluster.settings import IndexSettings
-from indexer.cluster.sources import TEXT_TYPES
 from indexer.cluster.terms import stored_keyphrases
+from indexer.cluster.texts import TEXT_TYPES
 from indexer.core.documents import Keyphrase
 from indexer.core.errors import IndexerError
 from indexer.search.model import RESULT_WINDOW, BadRequest, Json

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from indexer.cluster.client import printable
+from indexer.core.printing import printable
 from indexer.search.model import Hit, Request, Results
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from elasticsearch import Elasticsearch
 
-from indexer.cluster.client import printable
+from indexer.core.printing import printable
 from indexer.search import facets, hits, query, words
 from indexer.search.collection import Collection
 from indexer.search.model import BadRequest, Facet, Hit, Json, Ranking, Request, Results

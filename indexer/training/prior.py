@@ -17,9 +17,10 @@ from scipy.optimize import minimize
 
 from indexer.core.arrays import Floats
 from indexer.core.options import EncoderName, Options
-from indexer.evaluation.keyphrases import read_labelled, stemmed
 from indexer.extraction.default import prior, ranking
-from indexer.extraction.pipeline import Pipeline
+from indexer.extraction.stages import Pipeline
+from indexer.reading.labels import read_labelled
+from indexer.text.stems import stemmed
 
 ENCODERS: tuple[EncoderName, ...] = ("static", "contextual")
 SHARES = {

@@ -6,7 +6,8 @@ import networkx
 import pytest
 
 from indexer import Document
-from indexer.evaluation.keyphrases import Labelled, score
+from indexer.evaluation.keyphrases import score
+from indexer.reading.labels import Labelled
 from indexer.reading.phrase_lists import read_groups
 from tests.extraction.benchmark_data import SHARED, needs_data
 from tests.processes import run_cli

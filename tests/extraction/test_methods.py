@@ -11,7 +11,7 @@ from indexer import Document
 from indexer.core.options import Options
 from indexer.extraction import graph, sif
 from indexer.extraction.papers.topics import topics
-from indexer.extraction.pipeline import Pipeline
+from indexer.extraction.stages import Pipeline
 
 SEEDS = range(5)
 

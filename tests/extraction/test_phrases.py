@@ -3,7 +3,7 @@
 import pytest
 
 from indexer import Document, Extractor
-from indexer.evaluation.keyphrases import stemmed
+from indexer.text.stems import stemmed
 from tests.extraction.benchmark_data import needs_data, rows
 
 

@@ -13,7 +13,7 @@ from indexer.enrichment import enrich
 from indexer.enrichment.prepare import Request, prepare
 from indexer.enrichment.progress import ProgressFile
 from indexer.enrichment.reindex import reindex
-from indexer.extraction.pipeline import Pipeline
+from indexer.extraction.stages import Pipeline
 from indexer.queueing.status import status
 from tests.processes import eventually, run_cli, start_cli
 from tests.writers import Audit, Writers

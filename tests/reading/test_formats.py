@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer import Document, IndexerError
-from indexer.reading import BadRecord, documents, json_records, read, source
+from indexer.reading import BadRecord, documents, json_records, read, text_file
 
 ROWS = [
     {"id": "007", "title": "Café roasting", "text": 'Beans crack; "first crack", then oils.'},
@@ -138,7 +138,7 @@ def test_named_encoding(load, encoding):
 
 
 def test_records_over_the_limit_are_refused(load):
-    long = "x" * (source.MAX_RECORD + 1)
+    long = "x" * (text_file.MAX_RECORD + 1)
     for name, content, ids in [
         ("a.jsonl", f'{{"id": 1}}\n{{"text": "{long}"}}\n{{"id": 3}}', ["1", "3"]),
         ("a.csv", f"id,text\n2,{long}\n3,c\n", ["3"]),
@@ -204,7 +204,7 @@ values = st.recursive(
 def test_json_arrays_survive_any_window(tmp_path_factory, items, indent, size):
     rows = [{"id": str(n), "value": item} for n, item in enumerate(items)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(source, "PIECE", size)
+        patch.setattr(text_file, "PIECE", size)
         patch.setattr(json_records, "BLOCK", size)
         path = tmp_path_factory.getbasetemp() / "window.json"
         records, errors = read_file(path, json.dumps(rows, indent=indent), format="json")

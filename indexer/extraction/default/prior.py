@@ -12,7 +12,7 @@ from importlib.resources import files
 import numpy as np
 
 from indexer.core.arrays import Floats
-from indexer.extraction.ranking import Signals
+from indexer.extraction.method import Signals
 
 SHORT, LONG = 170, 9000
 

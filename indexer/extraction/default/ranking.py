@@ -12,7 +12,7 @@ from indexer.core.arrays import Floats, unit
 from indexer.extraction.candidates import Candidates, best
 from indexer.extraction.default import prior, signals
 from indexer.extraction.graph import edge_meaning, pagerank, proximity
-from indexer.extraction.ranking import Ranking, Signals, Subject
+from indexer.extraction.method import Ranking, Signals, Subject
 from indexer.extraction.sif import sif_weights
 from indexer.models.encoders import Encoder
 from indexer.text.languages import Language

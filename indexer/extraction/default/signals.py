@@ -8,8 +8,9 @@ from collections import Counter
 import numpy as np
 
 from indexer.core.arrays import Bools, Floats, unit
-from indexer.extraction.candidates import Candidates, enclosing_counts, word_places
-from indexer.extraction.ranking import Signals
+from indexer.extraction.candidates import Candidates, word_places
+from indexer.extraction.default.candidates import enclosing_counts
+from indexer.extraction.method import Signals
 from indexer.text.languages import Language
 from indexer.text.tagged import Text
 from indexer.text.tags import among

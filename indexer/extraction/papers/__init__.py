@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from indexer.core.options import Method
 from indexer.extraction.default import ranking
+from indexer.extraction.method import Ranking, Subject
 from indexer.extraction.papers import key2vec, midpoint, multipartite, sifrank, textrank
-from indexer.extraction.ranking import Ranking, Subject
 
 METHODS: dict[Method, Callable[[Subject], Ranking]] = {
     "default": ranking.rank,

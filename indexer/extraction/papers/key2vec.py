@@ -9,8 +9,8 @@ import numpy as np
 from indexer.core.arrays import Floats, unit
 from indexer.extraction.candidates import Candidates
 from indexer.extraction.graph import pair_counts
+from indexer.extraction.method import Ranking, Subject
 from indexer.extraction.papers.phrase_vectors import load_vectors
-from indexer.extraction.ranking import Ranking, Subject
 from indexer.extraction.sif import sif_means
 from indexer.text.tagged import Text
 

@@ -4,8 +4,8 @@ Embedding and Co-occurrence Graph of Noun Phrase"."""
 from dataclasses import replace
 
 from indexer.extraction.graph import edge_meaning
+from indexer.extraction.method import Ranking, Subject
 from indexer.extraction.papers import multipartite
-from indexer.extraction.ranking import Ranking, Subject
 from indexer.extraction.sif import sif_means
 
 

@@ -2,8 +2,8 @@
 
 from indexer.core.arrays import Floats
 from indexer.extraction.graph import pagerank, proximity
+from indexer.extraction.method import Ranking, Subject
 from indexer.extraction.papers.topics import multipartite_graph, topics
-from indexer.extraction.ranking import Ranking, Subject
 
 NEIGHBOURS = 256
 

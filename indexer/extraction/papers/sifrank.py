@@ -4,7 +4,7 @@ Pre-Trained Language Model"."""
 import numpy as np
 
 from indexer.core.arrays import unit
-from indexer.extraction.ranking import Ranking, Subject
+from indexer.extraction.method import Ranking, Subject
 from indexer.extraction.sif import sif_means
 
 MU = 3.4

@@ -3,7 +3,7 @@
 import numpy as np
 
 from indexer.extraction.graph import pagerank, pair_counts
-from indexer.extraction.ranking import Ranking, Subject
+from indexer.extraction.method import Ranking, Subject
 
 
 def rank(subject: Subject) -> Ranking:

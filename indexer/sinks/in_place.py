@@ -13,14 +13,16 @@ from typing import Any, NamedTuple
 
 from elasticsearch import ApiError, Elasticsearch
 
-from indexer.changes import spans
+from indexer.changes import intervals
 from indexer.changes.feed import Range
-from indexer.cluster import sources, stored
+from indexer.cluster import stored, texts
 from indexer.cluster.catalog import unchanged
-from indexer.cluster.client import Unavailable, explain, reason_of, server_errors
+from indexer.cluster.client import explain, reason_of, server_errors
 from indexer.cluster.stored import Stored
-from indexer.enrichment.receipts import Outcome, Problem, Receipt
+from indexer.core.errors import Unavailable
+from indexer.enrichment.receipts import Receipt
 from indexer.sinks import safety
+from indexer.sinks.sink import Edit, Problem
 
 log = logging.getLogger(__name__)
 
@@ -30,13 +32,6 @@ FIRST_PAUSE = 0.1
 """Seconds after an overload. Each further round doubles it."""
 FRESH_FOR = safety.DELETES_REMEMBERED // 4
 """Seconds that may pass between seeing a document and sending it, and again on the server."""
-
-
-class Edit(NamedTuple):
-    document: Stored
-    terms: dict[str, Any] | None
-    """None takes the field out."""
-    outcome: Outcome = "written"
 
 
 class Action(NamedTuple):
@@ -132,7 +127,7 @@ class Writer:
         for action, item in zip(ready, self._bulk(ready, seen_at + FRESH_FOR), strict=True):
             if not self._settle(action.edit, item):
                 again.append(action.edit)
-        self.receipt.own_writes = spans.union(self.receipt.own_writes)
+        self.receipt.own_writes = intervals.union(self.receipt.own_writes)
         return again
 
     @server_errors()
@@ -204,6 +199,6 @@ class Writer:
         self.receipt.tally["superseded"] += len(edits) - len(kept)
         return kept
 
-    def _applies(self, edit: Edit, source: sources.Source) -> bool:
-        needed = not sources.up_to_date(source, self.settings)
-        return needed and sources.fits(edit.terms, source, self.settings)
+    def _applies(self, edit: Edit, source: texts.Source) -> bool:
+        needed = not texts.up_to_date(source, self.settings)
+        return needed and texts.fits(edit.terms, source, self.settings)

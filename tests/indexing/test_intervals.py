@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.changes import spans
+from indexer.changes import intervals
 from indexer.changes.feed import Shard
 from indexer.core.errors import IndexerError
 from indexer.enrichment.progress import Progress
@@ -21,25 +21,25 @@ def numbers(each):
 @seeded
 @given(many)
 def test_a_union_holds_the_same_numbers_in_the_fewest_spans(given):
-    merged = spans.union(given)
+    merged = intervals.union(given)
     assert numbers(merged) == numbers(given)
-    assert spans.width(merged) == len(numbers(given))
+    assert intervals.width(merged) == len(numbers(given))
     assert all(left[1] < right[0] for left, right in itertools.pairwise(merged))
 
 
 @seeded
 @given(span, many)
 def test_gaps_are_the_difference(within, covered):
-    assert numbers(spans.gaps(within, covered)) == numbers([within]) - numbers(covered)
+    assert numbers(intervals.gaps(within, covered)) == numbers([within]) - numbers(covered)
 
 
 @seeded
 @given(many, st.integers(1, 20))
 def test_bridging_drops_nothing_and_joins_only_up_to_the_limit(given, limit):
-    joined = list(spans.bridged(given, limit))
+    joined = list(intervals.bridged(given, limit))
     assert numbers(joined) >= numbers(given)
     assert joined == sorted(joined, reverse=True)
-    assert all(each in spans.union(given) or each[1] - each[0] <= limit for each in joined)
+    assert all(each in intervals.union(given) or each[1] - each[0] <= limit for each in joined)
 
 
 @seeded

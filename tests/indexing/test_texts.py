@@ -8,20 +8,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from indexer import Document, IndexerError
-from indexer.cluster import sources, stored
+from indexer.cluster import stored, texts
 from indexer.cluster.client import KeepingSerializer
 from indexer.cluster.settings import META_KEY, IndexSettings, from_mapping
 from indexer.core.options import Options
 
 seeded = settings(derandomize=True, deadline=None)
-texts = st.text(st.characters(), max_size=8) | st.sampled_from(["a\ud83d", "\udc00\\", "\n\u2028"])
+strings = st.text(st.characters(), max_size=8) | st.sampled_from(
+    ["a\ud83d", "\udc00\\", "\n\u2028"]
+)
 values = st.recursive(
     st.none()
     | st.booleans()
     | st.integers()
-    | texts
+    | strings
     | st.decimals(allow_nan=False, allow_infinity=False),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(texts, inner, max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(strings, inner, max_size=3),
     max_leaves=10,
 )
 
@@ -42,7 +44,7 @@ values = st.recursive(
     ],
 )
 def test_dotted_paths_arrays_and_nulls(source, text):
-    assert sources.document(source, IndexSettings(fields=("a.b",))) == Document(text, "")
+    assert texts.document(source, IndexSettings(fields=("a.b",))) == Document(text, "")
 
 
 def test_the_title_is_told_by_its_name():
@@ -73,7 +75,7 @@ def test_settings_survive_json_and_a_later_format_is_refused():
 @given(values)
 def test_any_source_is_written_back_equal_and_on_one_line(value):
     sent = simplejson.dumps({"value": value}, indent=1).encode()
-    written = stored.encode(stored._exactly(KeepingSerializer().loads(sent)))
+    written = stored.encode(stored.parse_exactly(KeepingSerializer().loads(sent)))
     assert b"\n" not in written
     read = [json.loads(each.decode(), parse_float=Decimal) for each in (sent, written)]
     assert repr(read[0]) == repr(read[1])

@@ -6,11 +6,12 @@ import time
 import pytest
 
 from indexer.cluster.catalog import Outdated
-from indexer.cluster.client import MissingIndex, Unavailable
+from indexer.cluster.client import MissingIndex
+from indexer.core.errors import Unavailable
 from indexer.enrichment import pool
 from indexer.enrichment.prepare import Request
 from indexer.enrichment.reindex import reindex
-from indexer.sinks import writer
+from indexer.sinks import in_place
 
 REEF = "Coral reefs suffer from ocean warming."
 BEES = "Honey bees carry pollen grains between apple orchards."
@@ -98,7 +99,7 @@ def test_a_delete_under_the_same_version_is_not_undone_either(docs, intercept):
 
 def test_a_look_that_has_grown_old_is_taken_again(docs, intercept, monkeypatch):
     docs.put("1", REEF)
-    monkeypatch.setattr(writer, "FRESH_FOR", 1)
+    monkeypatch.setattr(in_place, "FRESH_FOR", 1)
     intercept("_mget", lambda _: time.sleep(1.1))
     intercept("_mget", lambda _: docs.client.delete(index=docs.index, id="1"))
     assert run(docs) == {"superseded": 1}

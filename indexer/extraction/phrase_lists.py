@@ -5,23 +5,16 @@ import itertools
 
 import numpy as np
 
-from indexer.core.arrays import Bools
 from indexer.core.options import Options
-from indexer.extraction.candidates import (
-    Candidates,
-    Span,
-    grouped,
-    nested_phrases,
-    noun_phrases,
-    span_key,
-)
+from indexer.extraction.candidates import Candidates, Span, grouped, span_key
 from indexer.extraction.default.acronyms import definitions
+from indexer.extraction.default.candidates import names_a_subject, nested_phrases
 from indexer.extraction.default.names import short_forms
+from indexer.extraction.papers.candidates import noun_phrases
 from indexer.extraction.papers.chunks import chunks_and_entities
 from indexer.text.keys import phrase_key, synonym_keys
 from indexer.text.languages import LANGUAGES
 from indexer.text.tagged import Text
-from indexer.text.tags import among
 
 MOST_NODES = 400
 """A paper's graph keeps the commonest candidates, so that cost is linear in the text."""
@@ -68,15 +61,3 @@ class Finder:
         np.maximum.at(reach, found.starts[is_blocked], found.ends[is_blocked])
         is_free = found.ends > np.maximum.accumulate(reach)[found.starts]
         return grouped(text, list(itertools.compress(spans, is_free)), aliases)
-
-
-def names_a_subject(text: Text, candidates: Candidates) -> Bools:
-    """False for "results" and "proposed method", and for a verb form that occurs once alone."""
-    places, recurs = candidates.places, candidates.counts > 1
-    tags = text.codes[places]
-    is_single = places[:, 0] == places[:, -1]
-    is_telling = (among("NPJDGM")[tags] & ~text.traits["generic"][places]).any(1)
-    is_compound = recurs & ~is_single & (tags == ord("N")).all(1)  # "time series"
-    is_verb = is_single & ~recurs & among("GM")[tags[:, 0]] & (len(candidates) > 1)
-    named: Bools = (is_telling | is_compound) & ~is_verb
-    return named

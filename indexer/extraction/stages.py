@@ -13,9 +13,10 @@ from indexer.core.documents import Document, Keyphrase
 from indexer.core.options import Device, Options
 from indexer.extraction import selection, sif
 from indexer.extraction.candidates import Candidates
-from indexer.extraction.finder import Finder
+from indexer.extraction.default.selection import distinct
+from indexer.extraction.method import Ranking, Subject
 from indexer.extraction.papers import METHODS
-from indexer.extraction.ranking import Ranking, Subject
+from indexer.extraction.phrase_lists import Finder
 from indexer.models.encoders import Encoder, load_encoder
 from indexer.text.languages import LANGUAGES
 from indexer.text.tagged import Reader, Text
@@ -105,5 +106,5 @@ class Pipeline:
 
     def choose(self, text: Text, ranking: Ranking) -> list[int]:
         is_default = self.options.method == "default"
-        order = selection.distinct(text, ranking) if is_default else selection.best_first(ranking)
+        order = distinct(text, ranking) if is_default else selection.best_first(ranking)
         return list(itertools.islice(order, self.options.top))

@@ -1,0 +1,11 @@
+"""Making users' text safe to print on a terminal or in a log."""
+
+
+def printable(text: str, limit: int = 300) -> str:
+    shown = "".join(c if c.isprintable() else " " for c in text[:limit])
+    return shown + "…" * (len(text) > limit)
+
+
+def escaped(text: str) -> str:
+    """`text` with nothing left that a terminal would obey."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -1,0 +1,32 @@
+"""Documents with labelled keyphrases, for evaluation and training."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer.core.documents import Document
+from indexer.core.errors import IndexerError
+from indexer.reading import Record, documents, names, read
+
+
+class Labelled(NamedTuple):
+    document: Document
+    keyphrases: list[str]
+
+
+def read_labelled(path: str | Path) -> list[Labelled]:
+    labelled = [Labelled(document, labels(record)) for record, document in documents(read([path]))]
+    if not (labelled := [each for each in labelled if each.keyphrases]):
+        raise IndexerError(f'{path} has no labels: give each document a "keyphrases" list.')
+    return labelled
+
+
+def labels(record: Record) -> list[str]:
+    found = (
+        names.lookup(record.fields, "keyphrases") or names.lookup(record.fields, "keywords") or []
+    )
+    if isinstance(found, str):  # A table's cell.
+        found = re.split("[;|\n]" if re.search("[;|\n]", found) else ",", found)
+    if not isinstance(found, list) or not all(isinstance(phrase, str) for phrase in found):
+        raise record.bad("The keyphrases must be a list of strings, or one string split by ';'.")
+    return [phrase for phrase in found if phrase.strip()]
