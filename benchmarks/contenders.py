@@ -61,10 +61,10 @@ def keybert(*, noun_phrases: bool) -> Extract:
 
 
 def english(exclude: list[str]) -> Any:
-    from indexer.models.spacy_models import load_pipeline
+    from indexer.models.spacy_models import load_spacy_model
     from indexer.text.languages import LANGUAGES
 
-    return load_pipeline(LANGUAGES["en"], exclude=exclude)
+    return load_spacy_model(LANGUAGES["en"].spacy_model, exclude=exclude)
 
 
 def texts(documents: list[Document]) -> list[str]:

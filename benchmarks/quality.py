@@ -9,7 +9,7 @@ from typing import Annotated, get_args
 import typer
 
 from indexer import Extractor
-from indexer.core.options import EncoderName, LanguageCode, Method
+from indexer.core.options import EncoderName, LanguageCode, MethodName
 from indexer.evaluation.keyphrases import CUTOFFS, evaluate
 from indexer.reading.labels import read_labelled
 
@@ -21,9 +21,9 @@ def main(
     encoder: EncoderName = "static",
 ) -> None:
     sets = {file.name.partition(".")[0]: read_labelled(file) for file in files}
-    print("| Method |", *(f"{name} |" for name in sets))
+    print("| MethodName |", *(f"{name} |" for name in sets))
     print("|---" * (1 + len(sets)) + "|")
-    for each in method or get_args(Method):
+    for each in method or get_args(MethodName):
         options = {"method": each, "language": language, "encoder": encoder, "top": max(CUTOFFS)}
         with Extractor(**options, jobs=None) as extractor:
             results = [evaluate(extractor, name, labelled) for name, labelled in sets.items()]

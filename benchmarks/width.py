@@ -21,7 +21,7 @@ from typing import Annotated, get_args
 import typer
 
 from indexer import Document, Extractor
-from indexer.core.options import Method
+from indexer.core.options import MethodName
 from indexer.reading import documents, read
 
 LENGTHS = (20, 50, 500, 5_000, 50_000, 500_000)
@@ -38,10 +38,10 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 
 def methods(abstracts: list[Document], papers: list[Document]) -> None:
-    print("| Method | Encoder | Abstracts a second | Papers a second |\n|---|---|--:|--:|")
-    for encoder, method in itertools.product(("static", "contextual"), get_args(Method)):
+    print("| MethodName | Encoder | Abstracts a second | Papers a second |\n|---|---|--:|--:|")
+    for encoder, method in itertools.product(("static", "contextual"), get_args(MethodName)):
         extractor = Extractor(method=method, encoder=encoder, device="cpu").load()
-        if encoder == "static" or extractor.pipeline.encoder:
+        if encoder == "static" or extractor.stages.encoder:
             share = 1 if encoder == "static" and method != "key2vec" else 10
             samples = (abstracts[: 500 // share], papers[: 20 // share])
             rates = (

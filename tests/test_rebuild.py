@@ -14,7 +14,7 @@ import pytest
 
 from indexer import IndexerError
 from indexer.core import config
-from indexer.enrichment.prepare import Request
+from indexer.enrichment.prepare import Choices
 from indexer.rebuild import Blueprint, Rebuild
 from indexer.rebuild.mirror import Mirror
 from indexer.rebuild.switch import Switch
@@ -27,7 +27,7 @@ TEXT = "The heat pump is quiet."
 @pytest.fixture
 def rebuild(server_url, index):
     def run(**changes):
-        return Rebuild(config.Server(url=server_url), index, Request(), Blueprint(**changes)).run()
+        return Rebuild(config.Server(url=server_url), index, Choices(), Blueprint(**changes)).run()
 
     return run
 
@@ -244,10 +244,10 @@ def test_unequal_counts_call_the_swap_off(client, index, old, rebuild, monkeypat
 STALLS_IN_THE_PAUSE = """
 import sys
 from indexer import config
-from indexer.index.prepare import Request
+from indexer.index.prepare import Choices
 from indexer.index.rebuild import Blueprint, Rebuild, switch
 switch.Switch.swap = lambda *_: input("blocked\\n")
-Rebuild(config.Server(url=sys.argv[1]), sys.argv[2], Request(), Blueprint()).run()
+Rebuild(config.Server(url=sys.argv[1]), sys.argv[2], Choices(), Blueprint()).run()
 """
 
 

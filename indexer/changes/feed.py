@@ -1,7 +1,7 @@
 """The change feed: every write gives its document the shard's next sequence number.
 
-So "all changes" is a span of numbers per shard, whichever client wrote them and however. A query
-for documents without terms would miss those that an update gave new text and left the old terms.
+So the changes of a shard are an interval of numbers, whichever client wrote them and however. A
+query for documents without terms would miss those whose text was updated under the old terms.
 """
 
 import hashlib
@@ -12,7 +12,7 @@ from typing import Any
 from elasticsearch import Elasticsearch
 
 from indexer.changes import intervals
-from indexer.changes.intervals import Span
+from indexer.changes.intervals import Interval
 from indexer.cluster.catalog import Index, Outdated
 from indexer.cluster.client import server_errors
 from indexer.cluster.settings import IndexSettings
@@ -52,7 +52,7 @@ class Range:
     until: int
 
     @property
-    def span(self) -> Span:
+    def interval(self) -> Interval:
         return self.after, self.until
 
     @property
@@ -92,7 +92,7 @@ class Feed:
             raise Unavailable(f"A shard of {self.index.name} is not running: see _cluster/health.")
         return shards
 
-    def ranges(self, shard: Shard, wanted: Iterable[Span]) -> Iterator[Range]:
+    def ranges(self, shard: Shard, wanted: Iterable[Interval]) -> Iterator[Range]:
         """Ranges of up to a batch of documents that cover `wanted`, newest first."""
         identity = (self.index.name, self.index.uuid, self.settings.epoch)
         for after, until in intervals.bridged(wanted, shard.batch):
@@ -102,7 +102,7 @@ class Feed:
                 yield Range(*identity, shard.number, shard.history, start, until)
                 until = start
 
-    def count(self, shard: Shard, wanted: Sequence[Span]) -> int:
+    def count(self, shard: Shard, wanted: Sequence[Interval]) -> int:
         """The documents in `wanted`; a few more if it is in very many pieces."""
         if not wanted:
             return 0
@@ -155,9 +155,9 @@ def page_limit(index: Index) -> int:
 
 @server_errors()
 def search(
-    client: Elasticsearch, index: Index, shard: int, within: Sequence[Span], **options: Any
+    client: Elasticsearch, index: Index, shard: int, within: Sequence[Interval], **options: Any
 ) -> Any:
-    """Search spans of one shard. A partial answer would pass for "no changes", so it is refused."""
+    """Search intervals of one shard. A partial answer is refused, as it would hide changes."""
     preference = f"_shards:{shard}"
     if index.setting("replication.type") == "SEGMENT":
         preference += "|_primary"  # Such replicas trail a refresh.

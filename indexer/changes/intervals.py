@@ -1,14 +1,14 @@
-"""Sets of sequence numbers, held as sorted spans."""
+"""Sets of sequence numbers, held as sorted intervals."""
 
 from collections.abc import Iterable, Iterator
 
-Span = tuple[int, int]
+Interval = tuple[int, int]
 """The numbers above the first, up to and including the second."""
 
 
-def union(spans: Iterable[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for after, until in sorted(spans):
+def union(given: Iterable[Interval]) -> list[Interval]:
+    merged: list[Interval] = []
+    for after, until in sorted(given):
         if merged and after <= merged[-1][1]:
             merged[-1] = (merged[-1][0], max(until, merged[-1][1]))
         elif after < until:
@@ -16,7 +16,7 @@ def union(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
-def gaps(within: Span, covered: Iterable[Span]) -> list[Span]:
+def gaps(within: Interval, covered: Iterable[Interval]) -> list[Interval]:
     """What `covered` leaves of `within`."""
     start, end = within
     left = []
@@ -27,13 +27,13 @@ def gaps(within: Span, covered: Iterable[Span]) -> list[Span]:
     return left
 
 
-def width(spans: Iterable[Span]) -> int:
-    return sum(until - after for after, until in spans)
+def width(given: Iterable[Interval]) -> int:
+    return sum(until - after for after, until in given)
 
 
-def bridged(spans: Iterable[Span], limit: int) -> Iterator[Span]:
+def bridged(given: Iterable[Interval], limit: int) -> Iterator[Interval]:
     """Newest first, with neighbours joined as long as the whole is at most `limit` wide."""
-    waiting = union(spans)
+    waiting = union(given)
     while waiting:
         after, until = waiting.pop()
         while waiting and until - waiting[-1][0] <= limit:

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from elasticsearch import Elasticsearch, SerializationError
 
 from indexer.changes import feed
-from indexer.changes.intervals import Span
+from indexer.changes.intervals import Interval
 from indexer.cluster.catalog import Index
 from indexer.cluster.stored import Stored, from_hit, parse_exactly
 from indexer.core.errors import Unavailable
 
 
 def read(
-    client: Elasticsearch, index: Index, shard: int, span: Span, page: int
+    client: Elasticsearch, index: Index, shard: int, interval: Interval, page: int
 ) -> Iterator[list[Stored]]:
-    """The documents whose latest change is in `span`, a page at a time."""
-    after, until = span
+    """The documents whose latest change is in `interval`, a page at a time."""
+    after, until = interval
     page = min(page, feed.page_limit(index))
     options = {"sort": ["_seq_no"], "version": True, "seq_no_primary_term": True}
     while after < until:

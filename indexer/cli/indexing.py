@@ -53,7 +53,7 @@ def reindex(
     """Bring an index's terms up to date, while it stays in use. Options are remembered."""
     from indexer.cli import reports
     from indexer.cluster.client import connect
-    from indexer.enrichment.prepare import Request
+    from indexer.enrichment.prepare import Choices
 
     in_place = {"--queue": queue, "--remove": remove, "--target": target}
     in_place |= {"--rescan": rescan, "--internal-versions": internal_versions}
@@ -75,7 +75,7 @@ def reindex(
         )
         return
 
-    request = Request(
+    choices = Choices(
         fields=_paths(fields),
         target=target,
         options=changes,
@@ -87,7 +87,7 @@ def reindex(
     if dry_run:
         from indexer.enrichment.preview import preview
 
-        for each in preview(client, index, request, device=device):
+        for each in preview(client, index, choices, device=device):
             reports.show_preview(each)
         if rebuild:
             print("A rebuild would copy every document to a new index, and swap the alias.")
@@ -99,13 +99,13 @@ def reindex(
             from indexer.queueing.backfill import backfill
             from indexer.queueing.broker import Broker
 
-            tally = backfill(client, Broker().checked(), index, request, report=report)
+            tally = backfill(client, Broker().checked(), index, choices, report=report)
         else:
             from indexer.enrichment.pool import LocalPool
             from indexer.enrichment.reindex import reindex
 
             with LocalPool(jobs=jobs, device=device) as pool:
-                tally = reindex(client, index, request, pool=pool, report=report)
+                tally = reindex(client, index, choices, pool=pool, report=report)
     reports.show_tally(index, tally)
 
 
@@ -133,14 +133,14 @@ def watch(
     """Follow new and changed documents, and queue them for the workers."""
     from indexer.cluster.client import connect
     from indexer.core import logs
-    from indexer.enrichment.prepare import Request
+    from indexer.enrichment.prepare import Choices
     from indexer.queueing import metrics
     from indexer.queueing.broker import Broker
     from indexer.queueing.watcher import Watcher
 
     logs.configure(service=True)
-    request = Request(fields=_paths(fields), target=target, options=changes, enabled=None)
-    watcher = Watcher(connect(), Broker().checked(), indices, request)
+    choices = Choices(fields=_paths(fields), target=target, options=changes, enabled=None)
+    watcher = Watcher(connect(), Broker().checked(), indices, choices)
     if metrics_port:
         metrics.serve(watcher, metrics_host, metrics_port)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Unwinding hands the leases back.

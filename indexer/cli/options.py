@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from indexer.core.options import Device, EdgePoint, EncoderName, LanguageCode, Method
+from indexer.core.options import Device, EdgePoint, EncoderName, LanguageCode, MethodName
 from indexer.reading.phrase_lists import read_groups
 
 Changes = dict[str, Any]
@@ -21,7 +21,9 @@ JobsFlag = Annotated[
 
 FLAGS = {
     "top": Annotated[int | None, Option(help="Phrases a document.  [default: 10]")],
-    "method": Annotated[Method | None, Option(help="How phrases are ranked.  [default: default]")],
+    "method": Annotated[
+        MethodName | None, Option(help="How phrases are ranked.  [default: default]")
+    ],
     "encoder": Annotated[
         EncoderName | None, Option(help="Where word vectors come from.  [default: static]")
     ],

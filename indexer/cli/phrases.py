@@ -12,7 +12,7 @@ from typer import Argument, Option
 from indexer.cli.extract import Files
 from indexer.cli.options import Changes, DeviceFlag, extraction_flags
 from indexer.core.errors import IndexerError, require_extra
-from indexer.core.options import LanguageCode, Method, Options
+from indexer.core.options import LanguageCode, MethodName, Options
 from indexer.core.printing import escaped
 from indexer.reading import Problems, documents, read
 
@@ -47,7 +47,7 @@ def explain(
     if not (found := next(wanted, None)):
         raise IndexerError(f"{file} has no document{f' with the id {id!r}' if id else ''}.")
     record, document = found
-    reasons, graph = explanation.explain(Extractor(device=device, **changes).pipeline, document)
+    reasons, graph = explanation.explain(Extractor(device=device, **changes).stages, document)
     if as_json:
         rows = [k._asdict() | {"occurrences": n, "signals": signals} for k, n, signals in reasons]
         print(json.dumps({"id": record.id, "keyphrases": rows}))
@@ -117,7 +117,9 @@ def keyphrases(
     from indexer.reading.labels import read_labelled
 
     require_picture(plot)
-    names = ",".join(method or ["default"]).replace("all", ",".join(get_args(Method))).split(",")
+    names = (
+        ",".join(method or ["default"]).replace("all", ",".join(get_args(MethodName))).split(",")
+    )
     settings = [Options(**{"top": max(CUTOFFS), **changes, "method": n.strip()}) for n in names]
     results = []
     for file, labelled in [(file, read_labelled(file)) for file in files]:

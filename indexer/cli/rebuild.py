@@ -13,7 +13,7 @@ from indexer.cli.options import Changes
 from indexer.core import config
 from indexer.core.options import Device
 from indexer.enrichment.pool import LocalPool
-from indexer.enrichment.prepare import Request
+from indexer.enrichment.prepare import Choices
 from indexer.enrichment.reindex import Report
 from indexer.rebuild import Blueprint, Rebuild
 
@@ -30,7 +30,7 @@ def run(
 ) -> None:
     """Rebuild `name`. `definition` is a JSON file with new `settings`, `mappings` or both."""
     blueprint = Blueprint.read(definition) if definition else Blueprint()
-    rebuild = Rebuild(config.server(), name, Request(fields=fields, options=changes), blueprint)
+    rebuild = Rebuild(config.server(), name, Choices(fields=fields, options=changes), blueprint)
     print(
         f"{rebuild.old.name} will be copied to {rebuild.switch.copy}, and kept as {rebuild.kept}.\n"
         f"At the swap, writes to {name} are refused with 403, usually for under 2 seconds, "

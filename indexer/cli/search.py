@@ -58,9 +58,9 @@ def search(
     """Search an index, with boosted index terms and facets."""
     with quick_imports():
         from indexer.cluster.client import connect
-        from indexer.search import Request, Searcher
+        from indexer.search import Searcher, SearchRequest
 
-    request = Request(
+    request = SearchRequest(
         query=query,
         facets=tuple(facet or ()),
         match=match,

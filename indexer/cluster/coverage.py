@@ -13,7 +13,7 @@ EXAMPLES = 10
 
 
 @dataclass(frozen=True)
-class Reason:
+class ReasonCount:
     reason: str
     documents: int
     ids: list[str]
@@ -27,8 +27,8 @@ class Coverage:
     """Under the present settings. A text that has changed since shows as lag instead."""
     skipped: int
     failed: int
-    skipped_reasons: list[Reason]
-    failed_reasons: list[Reason]
+    skipped_reasons: list[ReasonCount]
+    failed_reasons: list[ReasonCount]
 
 
 @server_errors()
@@ -58,9 +58,11 @@ def _marks(client: Elasticsearch, index: Index, target: str, query: dict[str, An
     return client.search(index=index.name, query=query, aggs=reasons, size=0, track_total_hits=True)
 
 
-def _reasons(terms: dict[str, Any]) -> tuple[int, list[Reason]]:
+def _reasons(terms: dict[str, Any]) -> tuple[int, list[ReasonCount]]:
     reasons = [
-        Reason(each["key"], each["doc_count"], [h["_id"] for h in each["examples"]["hits"]["hits"]])
+        ReasonCount(
+            each["key"], each["doc_count"], [h["_id"] for h in each["examples"]["hits"]["hits"]]
+        )
         for each in terms["buckets"]
     ]
     return sum(each.documents for each in reasons) + terms["sum_other_doc_count"], reasons

@@ -15,6 +15,7 @@ from elasticsearch import BadRequestError, Elasticsearch, helpers
 import mappings
 from indexer.cluster import settings, stored
 from indexer.cluster.client import explain, reason_of, server_errors
+from indexer.core.batching import batched
 from indexer.reading import BadRecord, Record
 from indexer.reading.records import OnError, place
 
@@ -23,7 +24,7 @@ BATCH_BYTES = 5_000_000
 REQUESTS_IN_FLIGHT = 2
 MAX_ID_BYTES = 512
 
-Outcome = Literal["added", "replaced", "unchanged"]
+IngestResult = Literal["added", "replaced", "unchanged"]
 
 
 class Entry(NamedTuple):
@@ -34,11 +35,11 @@ class Entry(NamedTuple):
 
 def ingest(
     client: Elasticsearch, index: str, records: Iterable[Record], *, on_error: OnError
-) -> Iterator[Outcome]:
+) -> Iterator[IngestResult]:
     """Store each record, creating the index if needed. Yields what became of each good one."""
-    pending: deque[Future[list[Outcome | BadRecord]]] = deque()
+    pending: deque[Future[list[IngestResult | BadRecord]]] = deque()
 
-    def settle(*, leaving: int) -> Iterator[Outcome]:
+    def settle(*, leaving: int) -> Iterator[IngestResult]:
         while len(pending) > leaving:
             for result in pending.popleft().result():
                 if isinstance(result, BadRecord):
@@ -48,7 +49,12 @@ def ingest(
 
     with server_errors(), ThreadPoolExecutor(REQUESTS_IN_FLIGHT) as threads:
         target = _prepare(client, index)
-        for batch in _batches(_entries(records, on_error)):
+        for batch in batched(
+            _entries(records, on_error),
+            max_count=BATCH_DOCUMENTS,
+            max_size=BATCH_BYTES,
+            size_of=lambda entry: len(entry.body),
+        ):
             pending.append(threads.submit(_store, client, index, batch, target))
             yield from settle(leaving=REQUESTS_IN_FLIGHT)
         yield from settle(leaving=0)
@@ -115,22 +121,9 @@ def _body(record: Record) -> bytes:
         raise record.bad("The JSON is nested too deeply.") from None
 
 
-def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    batch: list[Entry] = []
-    size = 0
-    for entry in entries:
-        if batch and (len(batch) == BATCH_DOCUMENTS or size + len(entry.body) > BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append(entry)
-        size += len(entry.body)
-    if batch:
-        yield batch
-
-
 def _store(
     client: Elasticsearch, index: str, batch: list[Entry], target: str
-) -> list[Outcome | BadRecord]:
+) -> list[IngestResult | BadRecord]:
     """Writing a document that is already there would only strip it of its index terms."""
     results = _bulk(client, "create", index, batch)
     if taken := [entry for entry in batch if results[entry.id]["status"] == 409]:
@@ -159,10 +152,14 @@ def _bulk(client: Elasticsearch, verb: str, index: str, batch: list[Entry]) -> d
     return {answer[verb]["_id"]: answer[verb] for _, answer in answers}
 
 
-def _outcome(record: Record, result: dict[str, Any]) -> Outcome | BadRecord:
+def _outcome(record: Record, result: dict[str, Any]) -> IngestResult | BadRecord:
     if result["status"] == 400:
         return record.bad(f"The server refused it: {reason_of(result['error'])}")
     if "error" in result:
         raise explain(result["status"], result)
-    outcomes: dict[str, Outcome] = {"created": "added", "updated": "replaced", "noop": "unchanged"}
+    outcomes: dict[str, IngestResult] = {
+        "created": "added",
+        "updated": "replaced",
+        "noop": "unchanged",
+    }
     return outcomes[result["result"]]

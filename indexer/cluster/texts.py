@@ -11,7 +11,7 @@ from indexer.cluster.catalog import Index
 from indexer.cluster.settings import TITLE_NAMES, IndexSettings
 from indexer.core.documents import Document
 
-Source = Mapping[str, Any]
+DocumentSource = Mapping[str, Any]
 
 TEXT_TYPES = ("text", "match_only_text", "semantic_text", "search_as_you_type")
 STRING_TYPES = (*TEXT_TYPES, "keyword", "wildcard")
@@ -22,25 +22,25 @@ ENOUGH_VALUES = 20
 """A field is judged by its sample only if the sample has this many values."""
 
 
-def document(source: Source, settings: IndexSettings) -> Document:
+def document(source: DocumentSource, settings: IndexSettings) -> Document:
     return Document(
         text=SEPARATOR.join(text for path in settings.body for text in strings(source, path)),
         title=SEPARATOR.join(strings(source, settings.title)) if settings.title else "",
     )
 
 
-def fingerprint(source: Source, settings: IndexSettings, *, failed: object = None) -> str:
+def fingerprint(source: DocumentSource, settings: IndexSettings, *, failed: object = None) -> str:
     """The stored `hash` of up-to-date terms: the settings' digest, then the text's."""
     text = json.dumps(document(source, settings)).encode()
     scan = f"/{settings.scan}" if failed else ""  # So that a rescan tries it again.
     return settings.digest + hashlib.sha256(text).hexdigest()[:16] + scan
 
 
-def up_to_date(source: Source, settings: IndexSettings) -> bool:
+def up_to_date(source: DocumentSource, settings: IndexSettings) -> bool:
     return fits(source.get(settings.target), source, settings)
 
 
-def fits(terms: object, source: Source, settings: IndexSettings) -> bool:
+def fits(terms: object, source: DocumentSource, settings: IndexSettings) -> bool:
     """Whether `terms` is what the target field of this document should hold."""
     if not settings.enabled:
         return terms is None
@@ -69,7 +69,7 @@ def _splits(path: str) -> list[tuple[str, str]]:
     return [(".".join(parts[:n]), ".".join(parts[n:])) for n in range(1, len(parts) + 1)]
 
 
-def prose_fields(indices: Sequence[Index], sample: Sequence[Source]) -> list[str]:
+def prose_fields(indices: Sequence[Index], sample: Sequence[DocumentSource]) -> list[str]:
     """The mapped text fields, less those that the sample shows to hold names, tags or addresses."""
     mapped = {path: field for index in indices for path, field in index.fields.items()}
     copies = {copy for field in mapped.values() for copy in field.get("copy_to", ())}

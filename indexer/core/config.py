@@ -7,6 +7,7 @@ from typing import cast
 
 from indexer.core.errors import IndexerError
 from indexer.core.options import Device, require_choice
+from indexer.core.server_record import local_urls
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)  # A repr would show the credentials.
@@ -41,10 +42,8 @@ def server() -> Server:
             password=variable("PASSWORD"),
             ca_file=variable("CA_FILE"),
         )
-    from indexer.local import running
-
-    if engine := running():
-        return Server(url=engine.url)
+    if local := local_urls():
+        return Server(url=local[0])
     raise IndexerError(
         "No search server: set INDEXER_URL to yours, "
         "or run `indexer local start` for a private one."
@@ -56,10 +55,8 @@ def broker_url() -> str:
         if not url.startswith(("redis://", "rediss://")):
             raise IndexerError("INDEXER_BROKER_URL must start with redis:// or rediss://.")
         return url
-    from indexer.local import running
-
-    if engine := running():
-        return engine.broker_url
+    if local := local_urls():
+        return local[1]
     raise IndexerError(
         "No broker: set INDEXER_BROKER_URL to your Redis, "
         "or run `indexer local start` for a private one."

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from indexer.core.errors import IndexerError
 
-Method = Literal[
+MethodName = Literal[
     "default", "midpoint", "multipartite", "sifrank", "sifrank-plus", "key2vec", "textrank"
 ]
 EncoderName = Literal["static", "contextual", "elmo"]
@@ -23,7 +23,7 @@ class Options:
     """Plain values that survive JSON, so an index can carry them to every worker."""
 
     top: int = 10
-    method: Method = "default"
+    method: MethodName = "default"
     encoder: EncoderName = "static"
     language: LanguageCode = "en"
     model: str | None = None
@@ -36,7 +36,7 @@ class Options:
     """Groups of phrases that share the key of the group's first."""
 
     def __post_init__(self) -> None:
-        require_choice("method", self.method, Method)
+        require_choice("method", self.method, MethodName)
         require_choice("encoder", self.encoder, EncoderName)
         require_choice("language", self.language, LanguageCode)
         require_choice("edge point", self.edge_point, EdgePoint)

@@ -1,72 +1,158 @@
-"""Run a pipeline's stages on other processes, in order and with bounded memory."""
+"""A pool of child processes, in which a crash costs only the call that caused it.
+
+`concurrent.futures` does not fit: one dead child breaks its whole executor, and before Python 3.14
+it has no public way to stop a busy child.
+"""
 
 import multiprocessing
 import os
 import signal
 import threading
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from typing import Any, TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from multiprocessing.connection import Connection
+from typing import Any, Self, TypeVar
 
 from indexer.core.errors import IndexerError
 
-Batch = TypeVar("Batch")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-state: Any = None
-"""In a child process, the object whose methods it runs."""
+ITEMS_AHEAD_PER_PROCESS = 3
+
+
+class ProcessDied(IndexerError):
+    """A child process crashed, was killed, or ran past its time limit during a call."""
 
 
 def cores() -> int:
-    """The cores that this process may use."""
+    """The number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-class Pool:
-    def __init__(self, make_state: Callable[[], object], jobs: int) -> None:
-        self.jobs = jobs
-        # Forking is unsafe beside the threads of a server's client, and fatal after CUDA.
-        context = multiprocessing.get_context("spawn")
-        self.executor = ProcessPoolExecutor(jobs, context, start_child, (make_state,))
+class ProcessPool:
+    """Starts a child when a call finds none idle. Children keep their caches until `close`."""
+
+    def __init__(self, initializer: Callable[[], object] | None = None) -> None:
+        self._initializer = initializer
+        self._lock = threading.Lock()
+        self._children: set[_Child] = set()
+        self._idle: list[_Child] = []
+        self._closed = False
+
+    def call(
+        self, function: Callable[..., Result], *arguments: object, timeout: float | None = None
+    ) -> Result:
+        """Run `function` in a child and wait for its result. Threads may call this at once."""
+        child = self._take()
+        try:
+            result: Result
+            result, error = child.call(function, arguments, timeout)
+        except BaseException:
+            self._discard(child)
+            raise
+        self._idle.append(child)
+        if error:
+            raise error
+        return result
 
     def map(
-        self, method: Callable[[Any, Batch], Result], batches: Iterable[Batch]
+        self, task: Callable[[Item], Result], items: Iterable[Item], *, jobs: int
     ) -> Iterator[Result]:
+        """Lazily yield `task(item)` for each item, in order, running up to `jobs` tasks at once.
+
+        A task runs on a thread of this process. It does its work through `call`, and so can decide
+        for itself what to do after a crash.
+        """
+        threads = ThreadPoolExecutor(jobs)
         running: deque[Future[Result]] = deque()
         try:
-            for batch in batches:
-                running.append(self.executor.submit(call, method, batch))
-                while running and (len(running) > 3 * self.jobs or running[0].done()):
+            for item in items:
+                running.append(threads.submit(task, item))
+                while running and (
+                    len(running) > ITEMS_AHEAD_PER_PROCESS * jobs or running[0].done()
+                ):
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
-        except BrokenProcessPool as error:
-            raise IndexerError(
-                "An extraction process died. Use fewer jobs if memory is short. A script that "
-                'asks for several jobs needs an `if __name__ == "__main__":` guard.'
-            ) from error
         finally:
-            for future in running:
-                future.cancel()
+            threads.shutdown(wait=False, cancel_futures=True)
 
     def close(self) -> None:
-        self.executor.shutdown(cancel_futures=True)
+        """Kill every child, busy or not. They also end when this process does."""
+        with self._lock:
+            self._closed = True
+            for child in self._children:
+                child.kill()
+            self._children.clear()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _take(self) -> "_Child":
+        with self._lock:
+            if self._closed:
+                raise IndexerError("The pool of processes has been closed.")
+            while self._idle:
+                if (child := self._idle.pop()).process.is_alive():
+                    return child
+                self._children.discard(child)
+            self._children.add(child := _Child(self._initializer))
+            return child
+
+    def _discard(self, child: "_Child") -> None:
+        with self._lock:
+            self._children.discard(child)
+            child.kill()
 
 
-def start_child(make_state: Callable[[], object]) -> None:
-    global state
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
-    threading.Thread(target=exit_with_parent, daemon=True).start()
-    state = make_state()
+class _Child:
+    def __init__(self, initializer: Callable[[], object] | None) -> None:
+        # Forking is unsafe beside the threads of a server's client, and fatal after CUDA starts.
+        spawn = multiprocessing.get_context("spawn")
+        self.pipe, their_end = spawn.Pipe()
+        self.process = spawn.Process(target=_serve, args=(their_end, initializer), daemon=True)
+        self.process.start()
+        their_end.close()
+
+    def call(self, function: object, arguments: object, timeout: float | None) -> Any:
+        try:
+            self.pipe.send((function, arguments))
+            if not self.pipe.poll(timeout):
+                raise ProcessDied(f"A child process was stopped at its limit of {timeout:g} s.")
+            return self.pipe.recv()
+        except (EOFError, OSError) as error:
+            raise ProcessDied("A child process died.") from error
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.join()
 
 
-def exit_with_parent() -> None:
+def _serve(pipe: Connection, initializer: Callable[[], object] | None) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
+    multiprocessing.current_process().daemon = False  # A daemon may not start a pool of its own.
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    if initializer:
+        initializer()
+    while True:
+        try:
+            function, arguments = pipe.recv()
+        except (EOFError, ConnectionError):
+            return
+        try:
+            pipe.send((function(*arguments), None))
+        except Exception as error:
+            error.add_note(f"In a child process:\n{traceback.format_exc()}")
+            pipe.send((None, error))
+
+
+def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-
-def call(method: Callable[[Any, Batch], Result], batch: Batch) -> Result:
-    return method(state, batch)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Protocol
 
 from elasticsearch import Elasticsearch
 
-from indexer.changes import reader
+from indexer.changes import intervals, reader
 from indexer.changes.feed import BATCH_DOCUMENTS, Range
 from indexer.cluster import texts
+from indexer.cluster.catalog import unchanged
 from indexer.cluster.settings import IndexSettings
 from indexer.cluster.stored import Stored
 from indexer.cluster.terms import terms_value
@@ -52,24 +53,26 @@ def enrich(
     Pass `suspects` if the range has killed a process. Documents are then taken one at a time, and
     one that keeps killing is marked as failed.
     """
-    writer = Writer(client, work)
+    writer = Writer(client, *unchanged(client, work.index, work.uuid, work.epoch))
     settings = writer.settings
     if settings.revision > REVISION:
         raise IndexerError(f"{work.index} has terms from a later release: upgrade this node.")
     page = CAREFUL_PAGE if suspects else PAGE
-    for documents in reader.read(client, writer.index, work.shard, work.span, page):
+    for documents in reader.read(client, writer.index, work.shard, work.interval, page):
         stale = []
         for document in documents:
             if document.source is None:
                 writer.reject(document, "its source is not strict JSON")
             elif texts.up_to_date(document.source, settings):
-                writer.receipt.tally["current"] += 1
+                writer.report.tally["current"] += 1
             else:
                 stale.append(document)
         if stale:
             writer.require_unblocked()
             writer.write(edits_for(stale, settings, device, suspects))
-    return writer.receipt
+    report = writer.report
+    own_writes = intervals.union((seq_no - 1, seq_no) for seq_no in report.own_writes)
+    return Receipt(work, report.tally, own_writes, report.rejected)
 
 
 def edits_for(

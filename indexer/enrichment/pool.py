@@ -2,47 +2,27 @@
 
 import functools
 import logging
-import math
-import multiprocessing
 import tempfile
-import time
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple
 
 from indexer.changes.feed import Range
 from indexer.cluster.client import connect
 from indexer.core import config, logs
-from indexer.core.errors import IndexerError, Unavailable
+from indexer.core.errors import IndexerError
 from indexer.core.options import Device, Options
-from indexer.core.pool import cores, start_child
+from indexer.core.pool import ProcessDied, ProcessPool, cores
+from indexer.core.retries import with_retries
 from indexer.enrichment.enrich import enrich
 from indexer.enrichment.receipts import Receipt
 from indexer.models.devices import device_for
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
-PATIENCE = 90
-"""Seconds for which a local run waits out an outage or a block."""
-BLAMELESS_CRASHES = 3
-"""Crashes in a row, with no document to blame, at which a run gives up."""
-
-
-def patiently(attempt: Callable[[], T]) -> T:
-    deadline, pause = math.inf, 1.0
-    while True:
-        try:
-            return attempt()
-        except Unavailable as error:
-            deadline = min(deadline, time.monotonic() + PATIENCE)
-            if time.monotonic() + pause > deadline:
-                raise
-            log.warning("%s Trying again in %.0f s.", error, pause)
-            time.sleep(pause)
-            pause = min(2 * pause, 10)
+MAX_UNEXPLAINED_CRASHES = 3
+"""A run gives up after this many crashes in a row that no document accounts for."""
 
 
 class FileSuspects(NamedTuple):
@@ -62,8 +42,8 @@ class FileSuspects(NamedTuple):
         return sum(tries.stat().st_size for tries in self.folder.iterdir())
 
 
-class LocalPool:
-    """Processes start when there is work for them, and keep their models until `close`."""
+class LocalPool(ProcessPool):
+    """Enriches ranges in child processes. A range that `close` cuts short is done again later."""
 
     def __init__(
         self,
@@ -72,73 +52,26 @@ class LocalPool:
         jobs: int | None = None,
         device: Device = "auto",
     ) -> None:
+        super().__init__(logs.configure)
         self._server, self._jobs, self._device = server or config.server(), jobs, device
-        # An executor for each process, so that a crash names its range and spares the others.
-        self._idle: list[ProcessPoolExecutor] = []
-        self._busy: dict[Future[Receipt], tuple[ProcessPoolExecutor, Range]] = {}
 
     def run(self, ranges: Iterable[Range], options: Options) -> Iterator[Receipt]:
         jobs = 1 if device_for(options, self._device) == "cuda" else self._jobs or cores()
-        for work in ranges:
-            while len(self._busy) >= jobs:
-                yield self._next()
-            self._submit(work)
-        while self._busy:
-            yield self._next()
+        return self.map(self._enrich_range, ranges, jobs=jobs)
 
-    def close(self) -> None:
-        """Stop at once. A range that is cut short is simply done again."""
-        for executor in (*self._idle, *(executor for executor, _ in self._busy.values())):
-            for process in executor._processes.values():  # There is no public way before 3.14.
-                process.kill()
-            executor.shutdown()
-        self._idle, self._busy = [], {}
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def _submit(self, work: Range, suspects: FileSuspects | None = None) -> Future[Receipt]:
-        while True:
-            executor = self._idle.pop() if self._idle else _new_process()
-            try:
-                future = executor.submit(_enrich, self._server, work, self._device, suspects)
-            except BrokenProcessPool:
-                continue  # It died while idle.
-            self._busy[future] = executor, work
-            return future
-
-    def _next(self) -> Receipt:
-        future = wait(self._busy, return_when=FIRST_COMPLETED).done.pop()
-        work = self._busy[future][1]
-        return self._result(future) or self._carefully(work)
-
-    def _result(self, future: Future[Receipt]) -> Receipt | None:
-        """None if the process died."""
-        died = isinstance(future.exception(), BrokenProcessPool)
-        executor, _ = self._busy.pop(future)
-        if died:
-            return None
-        self._idle.append(executor)
-        return future.result()
-
-    def _carefully(self, work: Range) -> Receipt:
-        log.warning("A process died. Taking its documents one at a time.")
+    def _enrich_range(self, work: Range) -> Receipt:
+        with suppress(ProcessDied):
+            return self.call(_enrich, self._server, work, self._device, None)
         with tempfile.TemporaryDirectory() as folder:
-            suspects, blameless = FileSuspects(Path(folder)), 0
-            while blameless < BLAMELESS_CRASHES:
+            suspects, unexplained = FileSuspects(Path(folder)), 0
+            while unexplained < MAX_UNEXPLAINED_CRASHES:
                 before = suspects.open_tries()
-                if receipt := self._result(self._submit(work, suspects)):
+                with suppress(ProcessDied):
+                    receipt = self.call(_enrich, self._server, work, self._device, suspects)
+                    log.warning("A process died, so its documents were extracted one at a time.")
                     return receipt
-                blameless = 0 if suspects.open_tries() > before else blameless + 1
+                unexplained = 0 if suspects.open_tries() > before else unexplained + 1
         raise IndexerError("Processes keep dying, most likely for lack of memory: lower --jobs.")
-
-
-def _new_process() -> ProcessPoolExecutor:
-    spawn = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(1, spawn, start_child, (logs.configure,))
 
 
 _connected = functools.cache(connect)
@@ -147,4 +80,4 @@ _connected = functools.cache(connect)
 def _enrich(
     server: config.Server, work: Range, device: Device, suspects: FileSuspects | None
 ) -> Receipt:
-    return patiently(lambda: enrich(_connected(server), work, device=device, suspects=suspects))
+    return with_retries(lambda: enrich(_connected(server), work, device=device, suspects=suspects))

@@ -30,7 +30,7 @@ class NoTextYet(IndexerError):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class Choices:
     """What the user asked for. The rest keeps its stored or default value."""
 
     fields: Sequence[str] | None = None
@@ -47,9 +47,9 @@ Plan = tuple[Index, IndexSettings]
 """An index as it is, and the settings that it should have."""
 
 
-def prepare(client: Elasticsearch, name: str, request: Request | None = None) -> list[Plan]:
+def prepare(client: Elasticsearch, name: str, choices: Choices | None = None) -> list[Plan]:
     """Make every index behind `name` ready for enriching, or refuse them all."""
-    plans = plan(client, describe(client, name), request or Request())
+    plans = plan(client, describe(client, name), choices or Choices())
     apply(client, plans)
     return plans
 
@@ -57,7 +57,7 @@ def prepare(client: Elasticsearch, name: str, request: Request | None = None) ->
 def plan(
     client: Elasticsearch,
     indices: Sequence[Index],
-    request: Request,
+    choices: Choices,
     inherited: IndexSettings | None = None,
 ) -> list[Plan]:
     """Work out and check the settings of each index. Writes nothing.
@@ -65,25 +65,25 @@ def plan(
     An index without settings, as after a rollover, takes its newest sibling's or else `inherited`.
     """
     inherited = next((each.settings for each in reversed(indices) if each.settings), inherited)
-    if request.enabled is False and not (indices := [each for each in indices if each.settings]):
+    if choices.enabled is False and not (indices := [each for each in indices if each.settings]):
         raise IndexerError("This index has no index terms to remove.")
     blank = IndexSettings(fields=())
-    plans = [(each, _merged(each.settings or inherited or blank, request)) for each in indices]
-    sample: list[texts.Source] = []
+    plans = [(each, _merged(each.settings or inherited or blank, choices)) for each in indices]
+    sample: list[texts.DocumentSource] = []
     for index, settings in plans:
         safety.require_safe(index, settings)
         hits = _sample(client, index)
         safety.require_safe_documents(index, settings, hits)
         sample += (hit["_source"] for hit in hits)
-    if request.fields:
-        _require_fields(plans, request.fields, sample)
+    if choices.fields:
+        _require_fields(plans, choices.fields, sample)
     elif not inherited:
         chosen = _title_first(texts.prose_fields(indices, sample))
         if not chosen:
             raise NoTextYet(f"{indices[-1].name} has no text field: name some with --fields.")
         log.info("Reading the text fields %s. --fields chooses others.", ", ".join(chosen))
         plans = [(index, dataclasses.replace(each, fields=chosen)) for index, each in plans]
-    if request.options:
+    if choices.options:
         _require_models(plans)
     return plans
 
@@ -95,8 +95,8 @@ def apply(client: Elasticsearch, plans: Sequence[Plan]) -> None:
         save(client, index.name, settings, properties=_new_fields(index, settings))
 
 
-def _merged(stored: IndexSettings, request: Request) -> IndexSettings:
-    target = request.target or stored.target
+def _merged(stored: IndexSettings, choices: Choices) -> IndexSettings:
+    target = choices.target or stored.target
     if not re.fullmatch(r"[A-Za-z][\w-]*", target):
         raise IndexerError(f"--target {target!r} must be a plain field name, such as index_terms.")
     if target != stored.target and stored.fields and stored.enabled:
@@ -106,13 +106,13 @@ def _merged(stored: IndexSettings, request: Request) -> IndexSettings:
         )
     return dataclasses.replace(
         stored,
-        fields=_title_first(request.fields) if request.fields else stored.fields,
+        fields=_title_first(choices.fields) if choices.fields else stored.fields,
         target=target,
-        options=dataclasses.replace(stored.options, **request.options),
+        options=dataclasses.replace(stored.options, **choices.options),
         revision=max(stored.revision, REVISION),
-        enabled=stored.enabled if request.enabled is None else request.enabled,
-        scan=stored.scan + request.rescan,
-        internal_versions=stored.internal_versions or request.internal_versions,
+        enabled=stored.enabled if choices.enabled is None else choices.enabled,
+        scan=stored.scan + choices.rescan,
+        internal_versions=stored.internal_versions or choices.internal_versions,
     )
 
 
@@ -122,7 +122,7 @@ def _title_first(fields: Sequence[str]) -> tuple[str, ...]:
 
 
 def _require_fields(
-    plans: Sequence[Plan], fields: Sequence[str], sample: Sequence[texts.Source]
+    plans: Sequence[Plan], fields: Sequence[str], sample: Sequence[texts.DocumentSource]
 ) -> None:
     ours = tuple(f"{settings.target}." for _, settings in plans)
     known = {

@@ -14,7 +14,7 @@ from indexer.cluster.stored import Stored
 from indexer.core.options import Device
 from indexer.enrichment import prepare
 from indexer.enrichment.enrich import PAGE, edits_for
-from indexer.enrichment.prepare import Plan, Request
+from indexer.enrichment.prepare import Choices, Plan
 
 MAX_READ = 20_000
 SAMPLES = 5
@@ -31,9 +31,9 @@ class Preview(NamedTuple):
 
 
 def preview(
-    client: Elasticsearch, name: str, request: Request, *, device: Device = "auto"
+    client: Elasticsearch, name: str, choices: Choices, *, device: Device = "auto"
 ) -> Iterator[Preview]:
-    for plan in prepare.plan(client, describe(client, name), request):
+    for plan in prepare.plan(client, describe(client, name), choices):
         feed = Feed(client, *plan)
         documents = sum(feed.count(shard, [(-1, shard.checkpoint)]) for shard in feed.whole())
         read = stale = 0
@@ -51,5 +51,5 @@ def preview(
 def _documents(feed: Feed) -> Iterator[Stored]:
     for shard in feed.whole():
         for work in feed.ranges(shard, [(-1, shard.checkpoint)]):
-            for page in reader.read(feed.client, feed.index, shard.number, work.span, PAGE):
+            for page in reader.read(feed.client, feed.index, shard.number, work.interval, PAGE):
                 yield from page

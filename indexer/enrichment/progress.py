@@ -13,11 +13,11 @@ from pathlib import Path
 
 from indexer.changes import intervals
 from indexer.changes.feed import Shard
-from indexer.changes.intervals import Span
+from indexer.changes.intervals import Interval
 from indexer.core.errors import IndexerError
 from indexer.core.home import home
 from indexer.enrichment.receipts import Receipt
-from indexer.sinks.sink import Problem, Tally
+from indexer.sinks.sink import Rejection, Tally
 
 log = logging.getLogger(__name__)
 
@@ -29,16 +29,16 @@ REJECTIONS_KEPT = 20
 class Progress:
     epoch: str
     """Of the settings that the work was done under."""
-    done: dict[str, list[Span]] = field(default_factory=dict)
+    done: dict[str, list[Interval]] = field(default_factory=dict)
     """By shard and history."""
     tally: Tally = field(default_factory=Counter)
-    rejected: list[Problem] = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
     """The latest few. They cannot be marked in the index."""
 
     @classmethod
     def of(cls, receipt: Receipt) -> "Progress":
         work = receipt.range
-        done = {f"{work.shard}:{work.history}": [work.span, *receipt.own_writes]}
+        done = {f"{work.shard}:{work.history}": [work.interval, *receipt.own_writes]}
         return cls(work.epoch, done, +receipt.tally, receipt.rejected[-REJECTIONS_KEPT:])
 
     def add(self, other: "Progress") -> None:
@@ -48,7 +48,7 @@ class Progress:
             self.tally += other.tally
             self.rejected = list(dict.fromkeys(self.rejected + other.rejected))[-REJECTIONS_KEPT:]
 
-    def left(self, shard: Shard, taken: Iterable[Span] = ()) -> list[Span]:
+    def left(self, shard: Shard, taken: Iterable[Interval] = ()) -> list[Interval]:
         """What is neither done nor `taken`. `shard` must have been read after the last `add`."""
         key = f"{shard.number}:{shard.history}"
         if (done := self.done.get(key)) and done[-1][1] > shard.highest:
@@ -67,7 +67,7 @@ class Progress:
                 raise IndexerError("A later release has worked on this index: upgrade this node.")
             if stored["epoch"] == epoch:
                 done = {key: [(a, b) for a, b in each] for key, each in stored["done"].items()}
-                rejected = [Problem(*each) for each in stored["rejected"]]
+                rejected = [Rejection(*each) for each in stored["rejected"]]
                 return cls(epoch, done, Counter(stored["tally"]), rejected)
         except (KeyError, TypeError, ValueError):
             pass

@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable, Iterator
 from elasticsearch import Elasticsearch
 
 from indexer.changes.feed import Feed, Range, Shard
-from indexer.changes.intervals import Span
+from indexer.changes.intervals import Interval
 from indexer.cluster.client import server_errors
+from indexer.core.retries import with_retries
 from indexer.enrichment.enrich import enrich
-from indexer.enrichment.pool import LocalPool, patiently
-from indexer.enrichment.prepare import Request, prepare
+from indexer.enrichment.pool import LocalPool
+from indexer.enrichment.prepare import Choices, prepare
 from indexer.enrichment.progress import Progress, ProgressFile
 from indexer.enrichment.receipts import Receipt
 from indexer.sinks.sink import Tally
@@ -29,7 +30,7 @@ SAVE_EVERY = 1.0
 def reindex(
     client: Elasticsearch,
     name: str,
-    request: Request | None = None,
+    choices: Choices | None = None,
     *,
     pool: LocalPool | None = None,
     report: Report = lambda done, total: None,
@@ -40,12 +41,12 @@ def reindex(
     """
     tally: Tally = Counter()
     # Newest first: after rollovers, those matter most and the oldest may be read-only.
-    for index, settings in reversed(prepare(client, name, request)):
+    for index, settings in reversed(prepare(client, name, choices)):
         file = ProgressFile(index.uuid)
         progress = file.load(settings.epoch)
         feed = Feed(client, index, settings)
         for _ in range(PASSES):
-            left = [(shard, progress.left(shard)) for shard in patiently(feed.whole)]
+            left = [(shard, progress.left(shard)) for shard in with_retries(feed.whole)]
             if not any(gaps for _, gaps in left):
                 break
             total = tally.total() + sum(feed.count(shard, gaps) for shard, gaps in left)
@@ -60,9 +61,9 @@ def reindex(
     return tally
 
 
-def _cut(feed: Feed, shard: Shard, gaps: list[Span]) -> Iterator[Range]:
+def _cut(feed: Feed, shard: Shard, gaps: list[Interval]) -> Iterator[Range]:
     """`feed.ranges`, begun afresh for each range so that an outage does not end it."""
-    while work := patiently(lambda: next(feed.ranges(shard, gaps), None)):
+    while work := with_retries(lambda: next(feed.ranges(shard, gaps), None)):
         yield work
         gaps[:] = [(after, min(until, work.after)) for after, until in gaps if after < work.after]
 
@@ -73,7 +74,7 @@ def _in_turn(shards: Iterable[Iterator[Range]]) -> Iterator[Range]:
 
 
 def _here(client: Elasticsearch, ranges: Iterable[Range]) -> Iterator[Receipt]:
-    return (patiently(functools.partial(enrich, client, work)) for work in ranges)
+    return (with_retries(functools.partial(enrich, client, work)) for work in ranges)
 
 
 def _recorded(

@@ -23,7 +23,7 @@ from indexer.enrichment.reindex import reindex
 from indexer.evaluation.retrieval_data import Dataset
 from indexer.evaluation.retrieval_metrics import Run, by_query
 from indexer.reading.records import Record, refuse
-from indexer.search import Ranking, Request, Searcher
+from indexer.search import RankingWeights, Searcher, SearchRequest
 from indexer.text.languages import LANGUAGES
 
 log = logging.getLogger(__name__)
@@ -31,9 +31,9 @@ log = logging.getLogger(__name__)
 DEPTH = 1000
 BOOSTS = (0.0, 0.05, 0.15, 0.3, 0.5, 1.0, 3.0)
 SYSTEMS = {
-    "baseline": Ranking(boost=0, topic=0, feedback=0),
-    "boosted": Ranking(feedback=0),
-    "default": Ranking(),
+    "baseline": RankingWeights(boost=0, topic=0, feedback=0),
+    "boosted": RankingWeights(feedback=0),
+    "default": RankingWeights(),
 }
 
 
@@ -55,7 +55,7 @@ def scratch_index(
             progress = ProgressFile(describe(client, name)[0].uuid)
             count = sum(1 for _ in ingest(client, name, records, on_error=refuse))
             log.info("Extracting the keyphrases of %s documents.", f"{count:,}")
-            request = prepare.Request(fields=("title", "text"), options=changes)
+            request = prepare.Choices(fields=("title", "text"), options=changes)
             reindex(client, name, request, pool=pool)
             progress.path.unlink(missing_ok=True)
             yield Searcher(client, name)
@@ -63,12 +63,14 @@ def scratch_index(
             client.indices.delete(index=name, ignore_unavailable=True)
 
 
-def run(searcher: Searcher, dataset: Dataset, ranking: Ranking, *, depth: int = DEPTH) -> Run:
+def run(
+    searcher: Searcher, dataset: Dataset, ranking: RankingWeights, *, depth: int = DEPTH
+) -> Run:
     # Reading ids from doc values spares the server from unpacking a thousand documents a query.
     ids_only = {"stored_fields": "_none_", "docvalue_fields": ["id"], "track_total_hits": False}
     found = {}
     for id, text in dataset.queries.items():
-        body = searcher.dsl(Request(query=text, size=depth), ranking)
+        body = searcher.dsl(SearchRequest(query=text, size=depth), ranking)
         hits = searcher.collection.ask(body | ids_only)["hits"]["hits"]
         found[id] = {hit["fields"]["id"][0]: hit["_score"] for hit in hits}
     return found
@@ -82,13 +84,15 @@ def runs(searcher: Searcher, dataset: Dataset) -> dict[str, Run]:
 def sweep(searcher: Searcher, dataset: Dataset) -> dict[float, float]:
     """The default ranking's nDCG@10 at each boost."""
     log.info("Trying %d boosts.", len(BOOSTS))
-    tried = {boost: run(searcher, dataset, Ranking(boost=boost), depth=10) for boost in BOOSTS}
+    tried = {
+        boost: run(searcher, dataset, RankingWeights(boost=boost), depth=10) for boost in BOOSTS
+    }
     return {b: fmean(by_query(each, dataset.judgments, "nDCG@10")) for b, each in tried.items()}
 
 
 def best_boost(swept: Mapping[float, float]) -> float:
     """Among equals, the nearest to the default."""
-    return max(swept, key=lambda boost: (swept[boost], -abs(boost - Ranking().boost)))
+    return max(swept, key=lambda boost: (swept[boost], -abs(boost - RankingWeights().boost)))
 
 
 def options_of(client: Elasticsearch, index: str) -> dict[str, Any]:

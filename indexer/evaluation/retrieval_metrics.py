@@ -18,7 +18,7 @@ METRICS = {"nDCG@10": "ndcg_cut_10", "MAP": "map", "Recall@100": "recall_100"}
 
 
 @dataclass(frozen=True)
-class Score:
+class MetricScore:
     value: float
     gain: float | None = None
     """Relative to the baseline."""
@@ -35,25 +35,25 @@ def by_query(run: Run, judgments: Judgments, metric: str) -> list[float]:
     return [scored[query][measure] if query in scored else 0.0 for query in judgments]
 
 
-def compare(runs: Mapping[str, Run], judgments: Judgments) -> dict[str, dict[str, Score]]:
+def compare(runs: Mapping[str, Run], judgments: Judgments) -> dict[str, dict[str, MetricScore]]:
     """Every metric of every run, against the first run."""
-    table: dict[str, dict[str, Score]] = {name: {} for name in runs}
+    table: dict[str, dict[str, MetricScore]] = {name: {} for name in runs}
     first, *others = runs
     for metric in METRICS:
         baseline = by_query(runs[first], judgments, metric)
-        table[first][metric] = Score(fmean(baseline))
+        table[first][metric] = MetricScore(fmean(baseline))
         for name in others:
             table[name][metric] = _against(by_query(runs[name], judgments, metric), baseline)
     return table
 
 
-def _against(values: Sequence[float], baseline: Sequence[float]) -> Score:
+def _against(values: Sequence[float], baseline: Sequence[float]) -> MetricScore:
     gain = fmean(values) / fmean(baseline) - 1 if any(baseline) else None
     # The test is undefined when every query changes by the same amount.
     varies = (
         len({round(ours - theirs, 9) for ours, theirs in zip(values, baseline, strict=True)}) > 1
     )
-    return Score(
+    return MetricScore(
         fmean(values), gain, float(stats.ttest_rel(values, baseline).pvalue) if varies else None
     )
 

@@ -8,30 +8,30 @@ import numpy as np
 
 from indexer.core.documents import Document, Keyphrase
 from indexer.extraction import selection
-from indexer.extraction.stages import Pipeline
+from indexer.extraction.stages import Stages
 
 DRAWN_NODES = 25
 DRAWN_EDGES = 60
 
 
-class Reason(NamedTuple):
+class ExplainedPhrase(NamedTuple):
     keyphrase: Keyphrase
     occurrences: int
     signals: dict[str, float]
 
 
 class Explanation(NamedTuple):
-    reasons: list[Reason]
+    reasons: list[ExplainedPhrase]
     graph: "networkx.DiGraph[str]"
     """Every ranked candidate, by key. It has no edges if the method has no graph of phrases."""
 
 
-def explain(pipeline: Pipeline, document: Document) -> Explanation:
-    subject = next(pipeline.subjects(pipeline.analyse([document])))
-    text, ranking = subject.text, pipeline.rank(subject)
-    chosen = pipeline.choose(text, ranking)
+def explain(stages: Stages, document: Document) -> Explanation:
+    subject = next(stages.subjects(stages.analyse([document])))
+    text, ranking = subject.text, stages.rank(subject)
+    chosen = stages.choose(text, ranking)
     reasons = [
-        Reason(
+        ExplainedPhrase(
             keyphrase,
             int(ranking.candidates.counts[number]),
             {name: round(float(values[number]), 4) for name, values in ranking.signals.items()},
@@ -41,7 +41,7 @@ def explain(pipeline: Pipeline, document: Document) -> Explanation:
         )
     ]
     graph: networkx.DiGraph[str] = networkx.DiGraph()
-    order = selection.best_first(ranking)
+    order = ranking.best_first()
     for number, found in zip(order, selection.keyphrases(text, ranking, order), strict=True):
         graph.add_node(found.key, label=found.phrase, score=found.score, chosen=number in chosen)
     if ranking.graph is not None:

@@ -5,25 +5,30 @@ import functools
 import itertools
 import logging
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, Self, TypeVar
 
+from indexer.core.batching import batched
 from indexer.core.documents import MAX_CHARACTERS, Document, Keyphrase
 from indexer.core.errors import IndexerError
 from indexer.core.options import Device, Options
-from indexer.core.pool import Pool, cores
-from indexer.extraction.stages import Pipeline
+from indexer.core.pool import ProcessDied, ProcessPool, cores
+from indexer.extraction.stages import Stages
 from indexer.models.devices import device_for
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
+Stage = Callable[[Stages, list[Document]], T]
 Input = Document | str | Mapping[str, Any]
 
 BATCH_DOCUMENTS = 64
 BATCH_CHARACTERS = 64_000
-WORTH_A_POOL = 12
+MIN_POOLED_BATCHES = 12
 """With static vectors, fewer batches than this are done before other processes could start."""
 GPU_BATCHES = 8
+TRIES_PER_BATCH = 2
 
 
 class Extractor:
@@ -48,8 +53,8 @@ class Extractor:
         self.device = device_for(self.options, device)
         if self.options.encoder != "static":
             log.info("The %s encoder runs on the device %s.", self.options.encoder, self.device)
-        self.pipeline = Pipeline(self.options, self.device)
-        self.pool: Pool | None = None
+        self.stages = Stages(self.options, self.device)
+        self.pool: ProcessPool | None = None
         self.lock = threading.Lock()  # The word caches serve one thread at a time.
 
     def extract(self, text: str, *, title: str = "") -> list[Keyphrase]:
@@ -57,33 +62,50 @@ class Extractor:
 
     def extract_many(self, documents: Iterable[Input]) -> Iterator[list[Keyphrase]]:
         """Lazily give the phrases of each text, `Document` or mapping with "text" and "title"."""
-        if isinstance(documents, str):
-            raise IndexerError("extract_many takes many documents. For one text, use extract.")
-        batches = batched(map(as_document, documents))
+        if isinstance(documents, str | Mapping | Document):
+            raise IndexerError("extract_many takes a list of documents. For one, use extract.")
+        batches = batched(
+            map(as_document, documents),
+            max_count=BATCH_DOCUMENTS,
+            max_size=BATCH_CHARACTERS,
+            size_of=lambda document: len(document.text) + len(document.title),
+        )
         if self.jobs > 1:
-            first = list(itertools.islice(batches, WORTH_A_POOL))
+            first = list(itertools.islice(batches, MIN_POOLED_BATCHES))
             batches = itertools.chain(first, batches)
             pays_soon = self.pool is not None or self.options.encoder != "static"
-            if len(first) >= (2 if pays_soon else WORTH_A_POOL):
+            if len(first) >= (2 if pays_soon else MIN_POOLED_BATCHES):
                 yield from self.in_parallel(batches)
                 return
         for batch in batches:
             with self.lock:
-                results = self.pipeline.extract(batch)
+                results = self.stages.extract(batch)
             yield from results
 
     def in_parallel(self, batches: Iterable[list[Document]]) -> Iterator[list[Keyphrase]]:
-        if self.pool is None:
-            self.pool = Pool(functools.partial(Pipeline, self.options, "cpu"), self.jobs)
-        if self.device == "cpu" or self.pipeline.encoder is None:
-            yield from itertools.chain.from_iterable(self.pool.map(Pipeline.extract, batches))
+        if self.device == "cpu" or self.stages.encoder is None:
+            yield from itertools.chain.from_iterable(self.in_children(Stages.extract, batches))
             return
         # The children tag the next documents while this process encodes on the GPU.
-        analyses = self.pool.map(Pipeline.analyse, batches)
-        while group := list(itertools.islice(analyses, GPU_BATCHES)):
+        for group in batched(self.in_children(Stages.analyse, batches), max_count=GPU_BATCHES):
             with self.lock:
-                results = self.pipeline.finish(list(itertools.chain(*group)))
+                results = self.stages.finish(list(itertools.chain(*group)))
             yield from results
+
+    def in_children(self, stage: Stage[T], batches: Iterable[list[Document]]) -> Iterator[T]:
+        pool = self.pool = self.pool or ProcessPool(functools.partial(start_child, self.options))
+
+        def run(batch: list[Document]) -> T:
+            for _ in range(TRIES_PER_BATCH):
+                with suppress(ProcessDied):
+                    result: T = pool.call(run_in_child, stage, batch)
+                    return result
+            raise IndexerError(
+                "Extraction processes keep dying. Use fewer jobs if memory is short. A script "
+                'that asks for several jobs needs an `if __name__ == "__main__":` guard.'
+            )
+
+        return pool.map(run, batches, jobs=self.jobs)
 
     def load(self) -> Self:
         """Fetch and load the models now, instead of on first use."""
@@ -103,6 +125,19 @@ class Extractor:
         self.close()
 
 
+child_stages: Stages
+"""Set in each child process, which loads the models once and keeps them."""
+
+
+def start_child(options: Options) -> None:
+    global child_stages
+    child_stages = Stages(options, "cpu")
+
+
+def run_in_child(stage: Stage[T], batch: list[Document]) -> T:
+    return stage(child_stages, batch)
+
+
 def as_document(given: Input) -> Document:
     if isinstance(given, str):
         given = Document(given)
@@ -117,16 +152,3 @@ def as_document(given: Input) -> Document:
             f"A text has {length:,} characters, and the limit is {MAX_CHARACTERS:,}: split it."
         )
     return given
-
-
-def batched(documents: Iterable[Document]) -> Iterator[list[Document]]:
-    batch: list[Document] = []
-    characters = 0
-    for document in documents:
-        batch.append(document)
-        characters += len(document.text) + len(document.title)
-        if len(batch) == BATCH_DOCUMENTS or characters >= BATCH_CHARACTERS:
-            yield batch
-            batch, characters = [], 0
-    if batch:
-        yield batch

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 
-import numpy as np
-
 from indexer.core.documents import Keyphrase
 from indexer.extraction.candidates import span_key
 from indexer.extraction.method import Ranking
@@ -11,11 +9,6 @@ from indexer.text.tagged import Text
 
 LOWEST_SCORE = 1e-4
 OCCURRENCES_READ = 12
-
-
-def best_first(ranking: Ranking) -> list[int]:
-    order: list[int] = np.argsort(-ranking.scores, kind="stable").tolist()
-    return order
 
 
 def keyphrases(text: Text, ranking: Ranking, chosen: list[int]) -> list[Keyphrase]:

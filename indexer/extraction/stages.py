@@ -11,17 +11,16 @@ from threadpoolctl import ThreadpoolController
 from indexer.core.arrays import Floats
 from indexer.core.documents import Document, Keyphrase
 from indexer.core.options import Device, Options
-from indexer.extraction import selection, sif
+from indexer.extraction import selection
 from indexer.extraction.candidates import Candidates
-from indexer.extraction.default.selection import distinct
-from indexer.extraction.method import Ranking, Subject
-from indexer.extraction.papers import METHODS
-from indexer.extraction.phrase_lists import Finder
+from indexer.extraction.method import Ranking, Subject, load_method
+from indexer.extraction.phrase_lists import PhraseLists
 from indexer.models.encoders import Encoder, load_encoder
-from indexer.text.languages import LANGUAGES
-from indexer.text.tagged import Reader, Text
-
-OPENING = 250
+from indexer.models.tagger.network import Network
+from indexer.text.japanese import Sudachi
+from indexer.text.languages import LANGUAGES, Language
+from indexer.text.tagged import Text, TextReader
+from indexer.text.tags import letter
 
 
 class Analysis(NamedTuple):
@@ -31,34 +30,32 @@ class Analysis(NamedTuple):
     candidates: Candidates
 
 
-class Pipeline:
+class Stages:
     def __init__(self, options: Options, device: Device) -> None:
         self.options = options
         self.device = device
         self.language = LANGUAGES[options.language]
-        self.finder = Finder(options)
+        self.method = load_method(options.method)
+        self.encoding = self.method.encoding(options)
+        self.lists = PhraseLists(options)
         self.thread_pools = ThreadpoolController()
 
     @functools.cached_property
-    def reader(self) -> Reader:
-        return Reader(self.language)
+    def reader(self) -> TextReader:
+        return text_reader(self.language)
 
     @functools.cached_property
     def encoder(self) -> Encoder | None:
         """The chosen encoder, if the method passes text through it."""
-        options = self.options
-        if (
-            options.method in ("multipartite", "textrank")
-            or (options.method == "key2vec" and options.phrase_vectors)
-            or (options.method == "default" and options.encoder == "static")
-        ):
+        if not self.encoding:
             return None
+        options = self.options
         return load_encoder(options.encoder, options.model or self.language.model, self.device)
 
     @functools.cached_property
     def static(self) -> Encoder | None:
-        """The default method reads all of a text through static vectors, whatever the encoder."""
-        if self.options.method != "default":
+        """Static word vectors, if the method needs them whichever encoder is chosen."""
+        if not self.method.needs_static_vectors:
             return None
         chosen = None if self.options.encoder == "elmo" else self.options.model
         return load_encoder("static", chosen or self.language.model, "cpu")
@@ -66,7 +63,8 @@ class Pipeline:
     @functools.cached_property
     def centre(self) -> Floats | float:
         """What a contextual encoder's vectors all share. Left in, it makes every cosine high."""
-        if not self.encoder or self.options.encoder == "static" or self.options.method == "default":
+        is_centred = self.encoding and self.encoding.centred and self.options.encoder != "static"
+        if not (is_centred and self.encoder):
             return 0.0
         (vectors,) = self.encoder.encode([sorted(self.language.generic_words)])
         centre: Floats = vectors.mean(0)
@@ -76,7 +74,9 @@ class Pipeline:
         return self.finish(self.analyse(documents))
 
     def analyse(self, documents: Sequence[Document]) -> list[Analysis]:
-        return [Analysis(text, self.finder.find(text)) for text in self.reader.read(documents)]
+        find, top = self.method.candidates, self.options.top
+        texts = self.reader.read(documents)
+        return [Analysis(text, find(text, self.language, self.lists, top)) for text in texts]
 
     def finish(self, analyses: Sequence[Analysis]) -> list[list[Keyphrase]]:
         ranked = ((subject.text, self.rank(subject)) for subject in self.subjects(analyses))
@@ -87,7 +87,7 @@ class Pipeline:
     def rank(self, subject: Subject) -> Ranking:
         if not subject.candidates:
             return Ranking(subject.candidates, np.empty(0))
-        return METHODS[self.options.method](subject)
+        return self.method.rank(subject)
 
     def subjects(self, analyses: Sequence[Analysis]) -> Iterator[Subject]:
         """Each must be used before the next: they share one stream, so that a GPU can batch."""
@@ -97,14 +97,14 @@ class Pipeline:
             encoded = (vectors - self.centre for vectors in itertools.islice(stream, len(passages)))
             yield Subject(text, candidates, encoded, self.static, self.language, self.options)
 
-    def passages(self, text: Text) -> list[list[str]]:
-        if self.encoder is None:
-            return []
-        if self.options.method == "default":
-            return [text.words[: self.encoder.reach(text.words[:OPENING])]]
-        return list(sif.passages(text))
-
     def choose(self, text: Text, ranking: Ranking) -> list[int]:
-        is_default = self.options.method == "default"
-        order = distinct(text, ranking) if is_default else selection.best_first(ranking)
-        return list(itertools.islice(order, self.options.top))
+        return list(itertools.islice(self.method.choose(text, ranking), self.options.top))
+
+    def passages(self, text: Text) -> list[list[str]]:
+        return self.encoding.passages(text, self.encoder) if self.encoding and self.encoder else []
+
+
+def text_reader(language: Language) -> TextReader:
+    if language.tagger == "sudachi":
+        return TextReader(language, Sudachi(language))
+    return TextReader(language, Network(language.spacy_model, letter))

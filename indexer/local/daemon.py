@@ -1,7 +1,6 @@
 """A server process that outlives the command which started it."""
 
 import contextlib
-import json
 import os
 import shutil
 import socket
@@ -15,10 +14,10 @@ import psutil
 
 from indexer.core.errors import IndexerError
 from indexer.core.home import built_once
+from indexer.core.server_record import HOST, ServerRecord
 from indexer.local import account
 from indexer.local.programs import programs
 
-HOST = "127.0.0.1"
 START_SECONDS = 300
 STOP_SECONDS = 60
 
@@ -35,7 +34,7 @@ class Daemon(ABC):
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
         self.log = self.folder / "server.log"
-        self._record = self.folder / "process.json"
+        self._record = ServerRecord(self.folder)
 
     @abstractmethod
     def _command(self, prefix: Path, work: Path, port: int) -> list[str]: ...
@@ -49,20 +48,14 @@ class Daemon(ABC):
 
     @property
     def port(self) -> int:
-        return int(self._recorded().get("port", 0))
+        return self._record.port
 
     @property
     def url(self) -> str:
-        return f"{self.scheme}://{HOST}:{self.port}"
+        return self._record.url(self.scheme)
 
     def process(self) -> psutil.Process | None:
-        """The live server. A stranger that has inherited its process id does not count."""
-        if record := self._recorded():
-            with contextlib.suppress(psutil.Error):
-                process = psutil.Process(record["pid"])
-                if self._is_ours(process):
-                    return process
-        return None
+        return self._record.process()
 
     def start(self) -> Self:
         self.launch()
@@ -93,9 +86,7 @@ class Daemon(ABC):
                     start_new_session=True,
                     **account.credentials(),
                 )
-            draft = self._record.with_suffix(".draft")
-            draft.write_text(json.dumps({"pid": child.pid, "port": port}))
-            draft.replace(self._record)
+            self._record.write(pid=child.pid, port=port)
             self._child = child
             # Until the new program is loaded, its command line cannot show that it is ours.
             while child.poll() is None and not self.process():
@@ -143,17 +134,6 @@ class Daemon(ABC):
                 "Move that folder to a place that every user can reach, and leave a link to it."
             )
         return built_once(self.folder.resolve() / "work", furnish)
-
-    def _recorded(self) -> dict[str, int]:
-        try:
-            return dict(json.loads(self._record.read_text()))
-        except (OSError, ValueError):
-            return {}
-
-    def _is_ours(self, process: psutil.Process) -> bool:
-        # Start times drift with the clock, and Redis rewrites its arguments unless told not to.
-        work = str(self.folder.resolve() / "work")
-        return any(argument.endswith(work) for argument in process.cmdline())
 
     @staticmethod
     def _await_exit(process: psutil.Process) -> None:

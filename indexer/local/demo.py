@@ -21,15 +21,16 @@ from indexer.cluster.ingest import ingest
 from indexer.core.errors import IndexerError
 from indexer.core.home import home
 from indexer.core.printing import printable
+from indexer.core.server_record import HOST
 from indexer.enrichment.prepare import prepare
 from indexer.enrichment.reindex import Report
-from indexer.local.daemon import HOST, free_port
+from indexer.local.daemon import free_port
 from indexer.local.engine import Engine
 from indexer.queueing.broker import Broker
 from indexer.queueing.status import status
 from indexer.reading import Record
 from indexer.reading.records import OnError
-from indexer.search import Request, Searcher
+from indexer.search import Searcher, SearchRequest
 from indexer.search.display import show
 
 log = logging.getLogger(__name__)
@@ -93,11 +94,13 @@ class Demo:
     def show_search(self) -> None:
         """Search for the commonest keyphrase, and then narrow the results by a facet."""
         searcher = Searcher(self.client, self.index)
-        topics = searcher.search(Request(size=0)).facets
+        topics = searcher.search(SearchRequest(size=0)).facets
         query = topics[0].label if topics else ""
-        offered = self._show(searcher, Request(query=query, size=3, facet_size=8))
+        offered = self._show(searcher, SearchRequest(query=query, size=3, facet_size=8))
         if narrower := next((label for label in offered if label != query), None):
-            self._show(searcher, Request(query=query, facets=(narrower,), size=3, facet_size=5))
+            self._show(
+                searcher, SearchRequest(query=query, facets=(narrower,), size=3, facet_size=5)
+            )
 
     def serve(self, port: int) -> str:
         """Start the search page, and return its address once it answers."""
@@ -110,7 +113,7 @@ class Demo:
                 return f"http://{HOST}:{port}"
             time.sleep(0.2)
 
-    def _show(self, searcher: Searcher, request: Request) -> list[str]:
+    def _show(self, searcher: Searcher, request: SearchRequest) -> list[str]:
         flags = [part for facet in request.facets for part in ("--facet", facet)]
         command = shlex.join(["indexer", "search", self.index, request.query, *flags])
         print(f"\n$ {printable(command)}")

@@ -54,9 +54,3 @@ class Engine:
     def discard(self) -> None:
         for server in self.servers:
             server.discard()
-
-
-def running() -> Engine | None:
-    """The engine in `INDEXER_HOME`, if its search server is up."""
-    engine = Engine()
-    return engine if engine.search.process() else None

@@ -3,7 +3,8 @@
 import socket
 from pathlib import Path
 
-from indexer.local.daemon import HOST, Daemon
+from indexer.core.server_record import HOST
+from indexer.local.daemon import Daemon
 
 # Started without the launcher script, which runs three more JVMs just to work out these flags.
 JVM_FLAGS = (

@@ -1,11 +1,10 @@
-"""Find a language's spaCy pipeline: an installed package, or else one in the home folder."""
+"""Find a spaCy model: an installed package, or else one in the home folder."""
 
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.core.home import built_once, home
-from indexer.text.languages import Language
 
 if TYPE_CHECKING:
     from spacy.language import Language as Nlp
@@ -13,10 +12,9 @@ if TYPE_CHECKING:
 VERSION = "3.8"
 
 
-def load_pipeline(language: Language, *, exclude: list[str]) -> "Nlp":
+def load_spacy_model(name: str, *, exclude: list[str]) -> "Nlp":
     import spacy
 
-    name = language.pipeline
     if find_spec(name):
         return spacy.load(name, exclude=exclude)
 

@@ -13,8 +13,8 @@ from indexer.changes.feed import Feed, Shard
 from indexer.cluster.catalog import unchanged
 from indexer.cluster.client import server_errors
 from indexer.core.errors import IndexerError
-from indexer.enrichment.pool import PATIENCE, patiently
-from indexer.enrichment.prepare import Request, prepare
+from indexer.core.retries import RETRY_SECONDS, with_retries
+from indexer.enrichment.prepare import Choices, prepare
 from indexer.enrichment.reindex import Report
 from indexer.queueing.broker import Broker
 from indexer.queueing.dispatcher import Dispatcher, Standing
@@ -31,13 +31,13 @@ def backfill(
     client: Elasticsearch,
     broker: Broker,
     name: str,
-    request: Request | None = None,
+    choices: Choices | None = None,
     *,
     report: Report = lambda done, total: None,
 ) -> Tally:
     """Returns when every change made before the call is dealt with. A watcher may run or not."""
     tally: Tally = Counter()
-    for index, settings in reversed(prepare(client, name, request)):
+    for index, settings in reversed(prepare(client, name, choices)):
         dispatcher = Dispatcher(Feed(client, index, settings), broker)
         try:
             _drain(dispatcher, tally, report)
@@ -53,11 +53,11 @@ def _drain(dispatcher: Dispatcher, tally: Tally, report: Report) -> None:
     feed = dispatcher.feed
     with dispatcher.broker.errors():
         progress = dispatcher.ledger.read(feed.settings.epoch).progress
-    goal = patiently(feed.whole)
+    goal = with_retries(feed.whole)
     total = tally.total() + sum(feed.count(shard, progress.left(shard)) for shard in goal)
     said, well_at = None, time.monotonic()
     while True:
-        standing, trouble = patiently(functools.partial(_step, dispatcher))
+        standing, trouble = with_retries(functools.partial(_step, dispatcher))
         news = standing.progress.tally - progress.tally
         tally += news
         progress = standing.progress
@@ -66,7 +66,9 @@ def _drain(dispatcher: Dispatcher, tally: Tally, report: Report) -> None:
         report(tally.total(), total)
         if news or not trouble:
             well_at = time.monotonic()
-        elif time.monotonic() > well_at + (WAIT_FOR_WORKERS if trouble == NO_WORKER else PATIENCE):
+        elif time.monotonic() > well_at + (
+            WAIT_FOR_WORKERS if trouble == NO_WORKER else RETRY_SECONDS
+        ):
             raise IndexerError(trouble)
         elif trouble != said:
             log.warning("Waiting. %s", said := trouble)

@@ -15,7 +15,7 @@ from indexer.changes.feed import Range
 from indexer.core import config
 from indexer.core.errors import IndexerError, Unavailable
 from indexer.core.printing import printable
-from indexer.local import running
+from indexer.core.server_record import local_urls
 
 if TYPE_CHECKING:
     from celery import Celery
@@ -78,7 +78,7 @@ class Broker:
 
     @classmethod
     def if_configured(cls) -> "Broker | None":
-        return cls() if config.variable("BROKER_URL") or running() else None
+        return cls() if config.variable("BROKER_URL") or local_urls() else None
 
     @contextmanager
     def errors(self) -> Iterator[None]:

@@ -27,7 +27,7 @@ from indexer.queueing.ledger import CLAIM_SECONDS, Ledger
 
 log = logging.getLogger(__name__)
 
-CRASHES_BEFORE_A_REST = 8
+CRASHES_BEFORE_A_PAUSE = 8
 
 # Made on first use, so in the process that uses them and not before a fork.
 _client = functools.cache(connect)
@@ -65,31 +65,32 @@ def consume(message: Mapping[str, Any], message_id: str) -> None:
     try:
         with ledger.broker.errors():
             if ledger.claim(work, message_id):
-                _attend(ledger, work, message_id)
+                _process(ledger, work, message_id)
     except IndexerError as error:
         log.warning("%s", error)
 
 
-def _attend(ledger: Ledger, work: Range, message_id: str) -> None:
+def _process(ledger: Ledger, work: Range, message_id: str) -> None:
     # Counted before the work, because a crash leaves no chance to count after it.
     crashes = ledger.count(work, "crashes")
-    if crashes and crashes % CRASHES_BEFORE_A_REST == 0:
-        ledger.rest(work, "Worker processes keep dying, most likely for lack of memory.")
+    if crashes and crashes % CRASHES_BEFORE_A_PAUSE == 0:
+        ledger.postpone(work, "Worker processes keep dying, most likely for lack of memory.")
         return
     started = time.monotonic()
     suspects = LedgerSuspects(ledger, work) if crashes else None
     try:
         with _holding(ledger, work, message_id):
             receipt = enrich(_client(), work, device=device(), suspects=suspects)
-    except (Outdated, MissingIndex):
+    except (Outdated, MissingIndex) as error:
+        log.warning("Dropped a range of %s: %s", work.index, error)
         ledger.close(work)
     except RedisError:
         raise
     except Exception as error:
         expected = isinstance(error, IndexerError)
-        log.warning("Putting off a range of %s: %s", work.index, error, exc_info=not expected)
+        log.warning("A range of %s will be retried: %s", work.index, error, exc_info=not expected)
         ledger.count(work, "crashes", -1)
-        ledger.rest(work, printable(str(error) if expected else f"A worker failed: {error!r}"))
+        ledger.postpone(work, printable(str(error) if expected else f"A worker failed: {error!r}"))
     else:
         ledger.close(work, receipt)
         _log(receipt, time.monotonic() - started)

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from indexer.changes import intervals
 from indexer.changes.feed import Feed, Range, Shard
-from indexer.changes.intervals import Span
+from indexer.changes.intervals import Interval
 from indexer.enrichment.progress import Progress
 from indexer.queueing.broker import Broker, Lane
 from indexer.queueing.ledger import Ledger, Pending
@@ -88,12 +88,12 @@ class Dispatcher:
         processes = max(1, sum(self.broker.workers()))
         batch = max((shard.batch for shard in shards), default=0)
 
-        def left(shard: Shard) -> list[Span]:
-            taken = (each.range.span for each in pending if each.range.shard == shard.number)
+        def left(shard: Shard) -> list[Interval]:
+            taken = (each.range.interval for each in pending if each.range.shard == shard.number)
             return progress.left(shard, taken)
 
-        def out(lane: Lane) -> list[Span]:
-            return [each.range.span for each in pending if each.lane == lane]
+        def out(lane: Lane) -> list[Interval]:
+            return [each.range.interval for each in pending if each.lane == lane]
 
         def room(lane: Lane) -> bool:
             if lane == "backfill":
@@ -108,13 +108,13 @@ class Dispatcher:
                 self.ledger.send(work, lane)
                 pending.append(Pending(work, lane, 0))
 
-    def _new(self, shard: Shard, left: Sequence[Span]) -> list[Span]:
+    def _new(self, shard: Shard, left: Sequence[Interval]) -> list[Interval]:
         """The part of `left` that was written since the last step."""
         seen = self._seen.get(shard.number, shard.checkpoint)
         return [(max(after, seen), until) for after, until in left if until > seen]
 
     def _evenly(
-        self, wanted: Mapping[Shard, Sequence[Span]], pending: Sequence[Pending]
+        self, wanted: Mapping[Shard, Sequence[Interval]], pending: Sequence[Pending]
     ) -> Iterator[Range]:
         """Always from the shard that has the fewest ranges out, to spread the writes."""
         cutters = {shard.number: self.feed.ranges(shard, left) for shard, left in wanted.items()}

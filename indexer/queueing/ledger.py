@@ -9,6 +9,7 @@ from dataclasses import asdict
 from typing import NamedTuple, cast
 
 from indexer.changes.feed import Range
+from indexer.core.retries import Backoff
 from indexer.enrichment.progress import Progress
 from indexer.enrichment.receipts import Receipt
 from indexer.queueing.broker import FORMAT, PREFIX, Broker, Lane
@@ -18,7 +19,7 @@ CLAIM_SECONDS = 12
 KEEP_SECONDS = 30 * 86400
 """After which the keys of an index that nobody follows any more expire."""
 ERROR_SECONDS = 90
-LONGEST_REST = 8
+BACKOFF = Backoff(first=1, longest=8)
 
 # Take or keep a key that is free or already ours.
 HOLD = """
@@ -129,9 +130,9 @@ class Ledger:
         together.expire(self.key("tries", work.id), KEEP_SECONDS)
         return int(together.execute()[0]) - step
 
-    def rest(self, work: Range, reason: str) -> None:
+    def postpone(self, work: Range, reason: str) -> None:
         """Give a range back, to be sent again after a pause that grows each time."""
-        pause = min(2 ** self.count(work, "rests"), LONGEST_REST)
+        pause = round(BACKOFF.pause(self.count(work, "rests")))
         self.redis.set(self.key("claim", work.id), "resting", ex=pause)
         self.redis.set(self.key("error"), reason, ex=ERROR_SECONDS)
 

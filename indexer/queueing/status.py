@@ -7,14 +7,14 @@ from elasticsearch import Elasticsearch
 
 from indexer.changes.feed import Feed
 from indexer.cluster.catalog import Index, describe
-from indexer.cluster.coverage import Reason, coverage
+from indexer.cluster.coverage import ReasonCount, coverage
 from indexer.cluster.settings import IndexSettings
 from indexer.core.errors import IndexerError
 from indexer.enrichment.progress import ProgressFile
 from indexer.queueing.broker import QUEUES, Broker
 from indexer.queueing.ledger import Ledger
 from indexer.sinks import safety
-from indexer.sinks.sink import Problem
+from indexer.sinks.sink import Rejection
 
 
 @dataclass
@@ -29,9 +29,9 @@ class Status:
     coverage: float = 1.0
     skipped: int = 0
     failed: int = 0
-    skipped_reasons: list[Reason] = field(default_factory=list)
-    failed_reasons: list[Reason] = field(default_factory=list)
-    rejected: list[Reason] = field(default_factory=list)
+    skipped_reasons: list[ReasonCount] = field(default_factory=list)
+    failed_reasons: list[ReasonCount] = field(default_factory=list)
+    rejected: list[ReasonCount] = field(default_factory=list)
     lag_documents: int = 0
     """Documents whose latest change neither the workers nor this machine have looked at."""
     lag_seconds: float | None = None
@@ -93,8 +93,8 @@ def _add_refusal(found: Status, index: Index, settings: IndexSettings) -> None:
         found.problems.append(str(error))
 
 
-def _grouped(problems: list[Problem]) -> list[Reason]:
+def _grouped(problems: list[Rejection]) -> list[ReasonCount]:
     return [
-        Reason(reason, count, [each.id for each in problems if each.reason == reason])
+        ReasonCount(reason, count, [each.id for each in problems if each.reason == reason])
         for reason, count in Counter(each.reason for each in problems).items()
     ]

@@ -12,20 +12,21 @@ from indexer.changes.feed import Feed
 from indexer.cluster.catalog import Index, describe
 from indexer.cluster.settings import IndexSettings
 from indexer.core.errors import IndexerError
+from indexer.core.retries import Backoff
 from indexer.enrichment import prepare
-from indexer.enrichment.prepare import NoTextYet, Request
+from indexer.enrichment.prepare import Choices, NoTextYet
 from indexer.queueing.broker import Broker
 from indexer.queueing.dispatcher import Dispatcher, Standing
 
 log = logging.getLogger(__name__)
 
 INTERVAL = 0.5
-LONGEST_PAUSE = 5.0
+BACKOFF = Backoff(first=0.5, longest=5)
 
 
 class Fault(NamedTuple):
     reason: str = ""
-    pause: float = 0
+    failures: int = 0
     until: float = 0
 
 
@@ -35,7 +36,7 @@ class Watcher:
         client: Elasticsearch,
         broker: Broker,
         names: Sequence[str],
-        request: Request | None = None,
+        choices: Choices | None = None,
     ) -> None:
         """Fails now on what it would later wait out, so that a mistake shows at once."""
         self.client, self.broker = client, broker
@@ -45,12 +46,12 @@ class Watcher:
         """By concrete index, or by quoted name where that could not be resolved."""
         self._dispatchers: dict[str, dict[str, Dispatcher]] = {name: {} for name in names}
         self._last_settings: dict[str, IndexSettings] = {}
-        self._unmet: dict[str, Request] = {}
+        self._unmet: dict[str, Choices] = {}
         for name in names:
             try:
-                prepare.prepare(client, name, request or Request(enabled=None))
+                prepare.prepare(client, name, choices or Choices(enabled=None))
             except NoTextYet:
-                self._unmet[name] = request or Request(enabled=None)
+                self._unmet[name] = choices or Choices(enabled=None)
 
     def run(self, interval: float = INTERVAL) -> NoReturn:
         try:
@@ -94,8 +95,8 @@ class Watcher:
             known.feed.index = index
             return known
         # A new index, new settings, or an application that has replaced `_meta`.
-        request, inherited = Request(enabled=None), self._last_settings.get(name)
-        plans = prepare.plan(self.client, [index], request, inherited)
+        choices, inherited = Choices(enabled=None), self._last_settings.get(name)
+        plans = prepare.plan(self.client, [index], choices, inherited)
         prepare.apply(self.client, plans)
         if known:
             known.close()
@@ -111,7 +112,7 @@ class Watcher:
     @contextmanager
     def _surviving(self, subject: str) -> Iterator[None]:
         """Back off from one name or index, and let the others go on."""
-        said, pause, _ = self.faults.get(subject, Fault())
+        said, failures, _ = self.faults.get(subject, Fault())
         try:
             with self.broker.errors():
                 yield
@@ -119,10 +120,8 @@ class Watcher:
             if str(error) != said:
                 log.warning("Waiting on %s: %s", subject, error)
             # A first document may come at any moment, and should not wait.
-            pause = (
-                0 if isinstance(error, NoTextYet) else min(max(2 * pause, INTERVAL), LONGEST_PAUSE)
-            )
-            self.faults[subject] = Fault(str(error), pause, time.monotonic() + pause)
+            pause = 0 if isinstance(error, NoTextYet) else BACKOFF.pause(failures)
+            self.faults[subject] = Fault(str(error), failures + 1, time.monotonic() + pause)
         else:
             if self.faults.pop(subject, None):
                 log.info("Following %s again.", subject)

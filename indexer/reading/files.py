@@ -24,9 +24,9 @@ from indexer.reading.records import (
     place,
     refuse,
 )
-from indexer.reading.text_file import STDIN, Source, opened
+from indexer.reading.text_file import STDIN, TextFile, opened
 
-READERS: dict[Format, Callable[[Source], Iterator[Parsed]]] = {
+READERS: dict[Format, Callable[[TextFile], Iterator[Parsed]]] = {
     "jsonl": json_records.read_lines,
     "json": json_records.read_values,
     "csv": tables.read_table,
@@ -132,8 +132,8 @@ def _records(
 def _parsed(file: str, format: Format | None, encoding: str) -> Iterator[Parsed]:
     line = 0
     try:
-        with opened(file, encoding) as source:
-            for line, parsed in READERS[format or _format(file, source.head)](source):
+        with opened(file, encoding) as text_file:
+            for line, parsed in READERS[format or _format(file, text_file.head)](text_file):
                 yield line, parsed
     except Unreadable as error:
         yield 0, error

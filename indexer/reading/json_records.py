@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from indexer.reading.records import MAX_RECORD, Parsed, Unreadable, too_long
-from indexer.reading.text_file import Source
+from indexer.reading.text_file import TextFile
 
 BLOCK = 1 << 16
 BETWEEN_RECORDS = re.compile(r"[\s,\ufeff]*")
@@ -27,15 +27,15 @@ BOUNDARIES = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
 """Finds where a value ends even if `DECODER` would refuse it, so that the next one is not lost."""
 
 
-def read_lines(source: Source) -> Iterator[Parsed]:
-    for number, line in enumerate(source.lines(), 1):
+def read_lines(text_file: TextFile) -> Iterator[Parsed]:
+    for number, line in enumerate(text_file.lines(), 1):
         # Files joined with `cat` have byte-order marks in the middle.
         if line := line.removeprefix("\ufeff").strip():
-            yield number, _decoded(source, line)
+            yield number, _decoded(text_file, line)
 
 
-def read_values(source: Source) -> Iterator[Parsed]:
-    window = Window(source.pieces)
+def read_values(text_file: TextFile) -> Iterator[Parsed]:
+    window = JsonBuffer(text_file.pieces)
     in_array = False
     while first := window.next_character():
         line = window.line
@@ -44,7 +44,7 @@ def read_values(source: Source) -> Iterator[Parsed]:
             window.take(1)
             continue
         try:
-            yield line, _decoded(source, window.take_value())
+            yield line, _decoded(text_file, window.take_value())
         except Unreadable as error:
             yield line, Unreadable(f"{error} The rest of the file was not read.")
             return
@@ -52,9 +52,9 @@ def read_values(source: Source) -> Iterator[Parsed]:
         yield window.line, Unreadable("The array has no closing ]: the file looks cut short.")
 
 
-def _decoded(source: Source, text: str) -> dict[str, Any] | Unreadable:
+def _decoded(text_file: TextFile, text: str) -> dict[str, Any] | Unreadable:
     try:
-        value = DECODER.decode(source.check(text))
+        value = DECODER.decode(text_file.check(text))
     except Unreadable as error:
         return error
     except json.JSONDecodeError as error:
@@ -70,7 +70,7 @@ def _cause(error: json.JSONDecodeError) -> str:
     return error.msg.removesuffix(" at").removesuffix(" starting")
 
 
-class Window:
+class JsonBuffer:
     """The unread part of a file, loaded only as far as the next value needs."""
 
     def __init__(self, pieces: Iterator[str]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from indexer.reading.records import Parsed, Unreadable
-from indexer.reading.text_file import Source
+from indexer.reading.text_file import TextFile
 
 FRONT_MATTER = re.compile(r"---[ \t]*\n\s*([\w-]+ *:.*?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 TITLE_WITHIN = 20_000
@@ -20,12 +20,12 @@ BLOCKS = (
 BREAK = "\u2029"
 
 
-def read_text(source: Source) -> Iterator[Parsed]:
-    yield 0, {"text": source.whole().strip()}
+def read_text(text_file: TextFile) -> Iterator[Parsed]:
+    yield 0, {"text": text_file.whole().strip()}
 
 
-def read_markdown(source: Source) -> Iterator[Parsed]:
-    text = source.whole().strip()
+def read_markdown(text_file: TextFile) -> Iterator[Parsed]:
+    text = text_file.whole().strip()
     metadata: dict[str, Any] = {}
     if front := FRONT_MATTER.match(text[:TITLE_WITHIN]):
         metadata, text = _front_matter(front[1]), text[front.end() :]
@@ -68,10 +68,10 @@ def _split_heading(text: str) -> tuple[str, str]:
     return "".join(words).strip(), "\n".join(lines[: span[0]] + lines[span[1] :])
 
 
-def read_html(source: Source) -> Iterator[Parsed]:
+def read_html(text_file: TextFile) -> Iterator[Parsed]:
     from selectolax.lexbor import LexborHTMLParser
 
-    page = LexborHTMLParser(source.whole())
+    page = LexborHTMLParser(text_file.whole())
     # A heading comes first, because <title> usually carries the site's name too.
     heading = next(
         filter(None, map(page.css_first, ("main h1", "article h1", "h1", "title"))), None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from indexer.reading import names
 from indexer.reading.records import MAX_RECORD, Parsed, Unreadable, too_long
-from indexer.reading.text_file import Source
+from indexer.reading.text_file import TextFile
 
 SEPARATORS = ",;\t|"
 COLUMN_NAME = re.compile(r'(?=.*[^\W\d_])[^;\t|"]{1,64}', re.DOTALL)
@@ -28,17 +28,17 @@ class Header(NamedTuple):
     cells: list[str]
 
 
-def read_table(source: Source) -> Iterator[Parsed]:
-    if not source.head.strip():
+def read_table(text_file: TextFile) -> Iterator[Parsed]:
+    if not text_file.head.strip():
         return
-    if not (header := find_header(source.head)):
+    if not (header := find_header(text_file.head)):
         raise Unreadable("No header row was found: add one that names the columns, as in id,text.")
-    source.check("".join(header.cells))
+    text_file.check("".join(header.cells))
     columns = _column_names(header.cells)
-    lines = enumerate(source.lines(), 1)
+    lines = enumerate(text_file.lines(), 1)
     for _ in range(header.last_line):
         next(lines)
-    for number, cells in _rows(source, lines, header.separator):
+    for number, cells in _rows(text_file, lines, header.separator):
         if isinstance(cells, Unreadable):
             yield number, cells
         elif _filled(cells) and [cell.removeprefix("\ufeff") for cell in cells] != header.cells:
@@ -107,7 +107,7 @@ def _fields(columns: list[str], cells: list[str], separator: str) -> dict[str, s
 
 
 def _rows(
-    source: Source, lines: Iterator[tuple[int, str]], separator: str
+    text_file: TextFile, lines: Iterator[tuple[int, str]], separator: str
 ) -> Iterator[tuple[int, list[str] | Unreadable]]:
     """Rows with their first lines. A stray quote costs its own line, not those that it swallows."""
     again: deque[tuple[int, str]] = deque()
@@ -133,7 +133,7 @@ def _rows(
             del taken[1:]
             row = _despite_quotes(taken[0][1], separator, error)
         try:
-            source.check("".join(line for _, line in taken))
+            text_file.check("".join(line for _, line in taken))
         except Unreadable as error:
             row = error
         yield taken[0][0], row

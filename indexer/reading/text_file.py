@@ -19,7 +19,7 @@ UNDECODED = re.compile("[\udc80-\udcff]")
 """What `surrogateescape` leaves in place of a byte that the encoding does not allow."""
 
 
-class Source:
+class TextFile:
     def __init__(self, stream: IO[str], encoding: str) -> None:
         self._encoding = encoding
         rest = iter(lambda: stream.readline(PIECE), "")
@@ -65,14 +65,14 @@ class Source:
 
 
 @contextmanager
-def opened(file: str, encoding: str) -> Iterator[Source]:
+def opened(file: str, encoding: str) -> Iterator[TextFile]:
     with ExitStack() as stack:
         target = sys.stdin.fileno() if file == STDIN else file
         raw = stack.enter_context(open(target, "rb", closefd=file != STDIN))
         binary = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(GZIP_MAGIC) else raw
         codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
         text = stack.enter_context(io.TextIOWrapper(binary, codec, errors="surrogateescape"))
-        yield Source(text, encoding)
+        yield TextFile(text, encoding)
 
 
 def _first_lines(pieces: Iterator[str]) -> Iterator[str]:

@@ -12,7 +12,8 @@ from typing import Self
 
 from indexer.cluster.client import connect
 from indexer.core import config
-from indexer.core.errors import IndexerError, Unavailable
+from indexer.core.errors import IndexerError
+from indexer.core.retries import with_retries
 from indexer.rebuild.switch import SETTLE_SECONDS, Switch
 
 LONGEST_PAUSE = 30
@@ -67,8 +68,7 @@ def main() -> None:
         closed = threading.Thread(target=os.read, args=(sys.stdin.fileno(), 1), daemon=True)
         closed.start()
         closed.join(LONGEST_PAUSE)
-    for _ in range(OUTAGE_SECONDS // SETTLE_SECONDS):
-        time.sleep(SETTLE_SECONDS)
-        with suppress(Unavailable):
-            Switch(copy).clean_up(connect(config.Server(**server)))
-            return
+    time.sleep(SETTLE_SECONDS)
+    with_retries(
+        lambda: Switch(copy).clean_up(connect(config.Server(**server))), seconds=OUTAGE_SECONDS
+    )

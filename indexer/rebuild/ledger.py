@@ -4,11 +4,11 @@ import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from indexer.changes.intervals import Span
+from indexer.changes.intervals import Interval
 from indexer.cluster.stored import Stored
 
 
-class Ledger:
+class CopiedDocuments:
     def __init__(self, bucket_width: int) -> None:
         self.bucket_width = bucket_width
         self.buckets: defaultdict[int, Counter[int]] = defaultdict(Counter)
@@ -37,11 +37,11 @@ class Ledger:
         for shard, seq_no in self._rows.execute(query, (document.id, document.routing or "")):
             self.buckets[shard][seq_no // self.bucket_width] -= 1
 
-    def within(self, shard: int, span: Span) -> list[Stored]:
+    def within(self, shard: int, interval: Interval) -> list[Stored]:
         query = (
             "SELECT id, routing, seq_no FROM copied WHERE shard = ? AND seq_no > ? AND seq_no <= ?"
         )
-        rows = self._rows.execute(query, (shard, *span))
+        rows = self._rows.execute(query, (shard, *interval))
         return [Stored(id, routing or None, 0, seq_no, 0, None) for id, routing, seq_no in rows]
 
     def namesakes(self, document: Stored) -> list[Stored]:

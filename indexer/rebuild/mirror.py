@@ -8,7 +8,7 @@ from elasticsearch import Elasticsearch
 
 from indexer.changes import feed, intervals
 from indexer.changes.feed import Feed, Shard
-from indexer.changes.intervals import Span
+from indexer.changes.intervals import Interval
 from indexer.cluster import stored
 from indexer.cluster.catalog import Index, describe
 from indexer.cluster.client import explain, reason_of, server_errors
@@ -18,7 +18,7 @@ from indexer.core.errors import IndexerError, Unavailable
 from indexer.core.printing import printable
 from indexer.enrichment.reindex import Report
 from indexer.rebuild.blueprint import Blueprint
-from indexer.rebuild.ledger import Ledger
+from indexer.rebuild.ledger import CopiedDocuments
 
 PAGE = 2000
 COPY_SECONDS = 600
@@ -42,7 +42,7 @@ class Mirror:
         self._histories = {shard.number: shard.history for shard in shards}
         self._cursors = dict.fromkeys(self._histories, -1)
         highest = max(shard.highest for shard in shards)
-        self._ledger = Ledger(max(MIN_BUCKET_WIDTH, highest // BUCKETS))
+        self._ledger = CopiedDocuments(max(MIN_BUCKET_WIDTH, highest // BUCKETS))
 
     @server_errors()
     def catch_up(self, report: Report = lambda done, total: None, *, blocked: bool = False) -> int:
@@ -57,8 +57,8 @@ class Mirror:
         news = {shard: [(self._cursors[shard.number], shard.checkpoint)] for shard in moved}
         total, done = sum(self._feed.count(*each) for each in news.items()), 0
         self._follow_mapping()
-        for shard, span in news.items():
-            for hits in self._pages(shard, span, version=True):
+        for shard, interval in news.items():
+            for hits in self._pages(shard, interval, version=True):
                 documents = [_listed(hit) for hit in hits]
                 self._ledger.add(shard.number, documents)
                 self._copy(documents, shard)
@@ -89,7 +89,9 @@ class Mirror:
             self.client.indices.put_mapping(index=self.new.name, properties=fields)
             self.old = now
 
-    def _pages(self, shard: Shard, within: Sequence[Span], **options: Any) -> Iterator[list[Any]]:
+    def _pages(
+        self, shard: Shard, within: Sequence[Interval], **options: Any
+    ) -> Iterator[list[Any]]:
         size = min(PAGE, feed.page_limit(self.old))
         options |= {"size": size, "sort": ["_seq_no"], "source": False}
         while hits := feed.search(self.client, self.old, shard.number, within, **options)["hits"][
@@ -178,7 +180,9 @@ class Mirror:
             )
             pages = self._pages(shard, within, stored_fields="_none_")
             present = {hit["sort"][0] for hits in pages for hit in hits}
-            held = (each for span in within for each in self._ledger.within(shard.number, span))
+            held = (
+                each for interval in within for each in self._ledger.within(shard.number, interval)
+            )
             yield [each for each in held if each.seq_no not in present]
 
     def _delete(self, documents: Sequence[Stored]) -> None:

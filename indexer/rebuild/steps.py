@@ -15,8 +15,9 @@ from indexer.cluster.catalog import Index, describe
 from indexer.cluster.client import connect, server_errors
 from indexer.core import config
 from indexer.core.errors import IndexerError
+from indexer.core.retries import with_retries
 from indexer.enrichment import prepare
-from indexer.enrichment.pool import LocalPool, patiently
+from indexer.enrichment.pool import LocalPool
 from indexer.enrichment.reindex import Report, reindex
 from indexer.rebuild.blueprint import Blueprint
 from indexer.rebuild.guard import Guard
@@ -37,7 +38,7 @@ HELD_BACK = ("index.final_pipeline", "index.lifecycle.", "index.plugins.index_st
 """Settings that would act on the copy: the documents have been through the pipeline already."""
 
 
-class Result(NamedTuple):
+class RebuildResult(NamedTuple):
     new: str
     kept: str
     """The name of the old index now."""
@@ -55,7 +56,7 @@ class Rebuild:
     """Constructing one checks everything that can be checked, and `run` does the work."""
 
     def __init__(
-        self, server: config.Server, name: str, request: prepare.Request, blueprint: Blueprint
+        self, server: config.Server, name: str, choices: prepare.Choices, blueprint: Blueprint
     ) -> None:
         self.server, self.name, self.blueprint = server, name, blueprint
         self.client = client = connect(server)
@@ -74,7 +75,7 @@ class Rebuild:
             mapping=blueprint.mappings_from(self.old),
             server_settings=blueprint.settings_from(self.old),
         )
-        [(_, self.settings)] = prepare.plan(client, [self._future], request)
+        [(_, self.settings)] = prepare.plan(client, [self._future], choices)
         safety.require_safe(self.old, self.settings)
         self.switch = Switch.new(client, name)
         self.kept = self.switch.backup if name == self.old.name else self.old.name
@@ -83,7 +84,7 @@ class Rebuild:
         self,
         pool: LocalPool | None = None,
         progress: Callable[[str], AbstractContextManager[Report]] = _unreported,
-    ) -> Result:
+    ) -> RebuildResult:
         client, switch = self.client, self.switch
         for earlier in Switch.abandoned(client, self.name, "unfinished"):
             log.warning("Discarding %s, the copy of an unfinished rebuild.", earlier.copy)
@@ -99,7 +100,7 @@ class Rebuild:
                 with closing(self._create()) as mirror:
                     for turn in range(ENRICHING_ROUNDS):
                         with progress("Catching up" if turn else "Copying") as report:
-                            changes = patiently(functools.partial(mirror.catch_up, report))
+                            changes = with_retries(functools.partial(mirror.catch_up, report))
                         if turn and changes <= FEW_CHANGES:
                             break
                         enrich("Enriching")
@@ -112,7 +113,7 @@ class Rebuild:
                 guard.dismiss()
         log.info("%s now stands for %s.", self.name, switch.copy)
         enrich("Enriching the last changes")
-        return Result(switch.copy, self.kept, documents, pause, tally)
+        return RebuildResult(switch.copy, self.kept, documents, pause, tally)
 
     @server_errors()
     def _create(self) -> Mirror:
@@ -134,7 +135,7 @@ class Rebuild:
         took = math.inf
         for _ in range(CLOSING_PASSES):
             before, started = took, time.monotonic()
-            patiently(mirror.catch_up)
+            with_retries(mirror.catch_up)
             self.client.indices.refresh(index=self.switch.copy)
             took = time.monotonic() - started
             if took < QUICK_PASS or before * BARELY_FASTER < took <= min(before, SLOWEST_PASS):

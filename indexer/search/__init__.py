@@ -1,6 +1,6 @@
 """Boosted, faceted search over an index that has index terms."""
 
-from indexer.search.model import BadRequest, Facet, Hit, Ranking, Request, Results
+from indexer.search.model import BadRequest, Facet, Hit, RankingWeights, Results, SearchRequest
 from indexer.search.searcher import Searcher
 
-__all__ = ["BadRequest", "Facet", "Hit", "Ranking", "Request", "Results", "Searcher"]
+__all__ = ["BadRequest", "Facet", "Hit", "RankingWeights", "Results", "SearchRequest", "Searcher"]

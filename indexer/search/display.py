@@ -5,10 +5,10 @@ from rich.padding import Padding
 from rich.text import Text
 
 from indexer.core.printing import printable
-from indexer.search.model import Hit, Request, Results
+from indexer.search.model import Hit, Results, SearchRequest
 
 
-def show(results: Results, request: Request) -> None:
+def show(results: Results, request: SearchRequest) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     heading = f"{results.total:,} {'result' if results.total == 1 else 'results'}"
     if results.like:

@@ -22,7 +22,7 @@ class BadRequest(IndexerError):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ranking:
+class RankingWeights:
     """The weight of each signal that is added to the text's BM25 score. Zero turns one off."""
 
     boost: float = 0.15
@@ -39,7 +39,7 @@ class Ranking:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
+class SearchRequest:
     query: str = ""
     """Plain words, with no syntax. Empty matches every document."""
     facets: tuple[str, ...] = ()

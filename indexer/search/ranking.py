@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 
 from indexer.search import query, words
 from indexer.search.collection import Collection
-from indexer.search.model import Json, Ranking
+from indexer.search.model import Json, RankingWeights
 
 WINDOW = 500
 """The best matches of each shard that are reordered. It is the same for every page."""
@@ -33,7 +33,7 @@ def longest_query(collection: Collection) -> int:
     return max(CLAUSES // sum(map(len, collection.field_groups.values())), 1)
 
 
-def ranked(collection: Collection, matching: Json, text: str, ranking: Ranking) -> Json:
+def ranked(collection: Collection, matching: Json, text: str, ranking: RankingWeights) -> Json:
     """A search body with the hits of `matching`, which holds the text match, best first."""
     # Half of the terms are for whole keys, and half for words in the source fields and the phrases.
     room = CLAUSES // 2 // (len(collection.settings.fields) + 3)

@@ -9,7 +9,15 @@ from elasticsearch import Elasticsearch
 from indexer.core.printing import printable
 from indexer.search import facets, hits, query, words
 from indexer.search.collection import Collection
-from indexer.search.model import BadRequest, Facet, Hit, Json, Ranking, Request, Results
+from indexer.search.model import (
+    BadRequest,
+    Facet,
+    Hit,
+    Json,
+    RankingWeights,
+    Results,
+    SearchRequest,
+)
 from indexer.search.ranking import longest_query, ranked
 
 LIKE_PHRASES = 25
@@ -35,10 +43,12 @@ class Searcher:
     def __init__(self, client: Elasticsearch, index: str) -> None:
         self.collection = Collection.open(client, index)
         saved = self.collection.settings.search
-        self.ranking = Ranking(**{name: saved[name] for name in vars(Ranking()) if name in saved})
+        self.ranking = RankingWeights(
+            **{name: saved[name] for name in vars(RankingWeights()) if name in saved}
+        )
         self._labels: dict[str, str] = {}
 
-    def search(self, request: Request) -> Results:
+    def search(self, request: SearchRequest) -> Results:
         chosen = self._select(request)
         with ThreadPoolExecutor(1) as meanwhile:
             counting = meanwhile.submit(self._count, request, chosen)
@@ -54,7 +64,7 @@ class Searcher:
             truncated=chosen.text != request.query.strip(),
         )
 
-    def dsl(self, request: Request, ranking: Ranking | None = None) -> Json:
+    def dsl(self, request: SearchRequest, ranking: RankingWeights | None = None) -> Json:
         """The search body that gives the request's hits, with its feedback worked in."""
         return self._body(request, self._select(request), ranking or self.ranking)
 
@@ -65,7 +75,7 @@ class Searcher:
         having_one = {"regexp": {self.collection.field("key"): pattern}}
         return self._labelled(facets.find(self.collection, having_one, pattern, size=size)[1])
 
-    def _select(self, request: Request) -> Selection:
+    def _select(self, request: SearchRequest) -> Selection:
         collection = self.collection
         text = words.shortened(request.query, longest_query(collection))
         must = [query.text_match(collection, text)] if text else []
@@ -82,14 +92,16 @@ class Searcher:
         keys = list(dict.fromkeys(typed))
         return Selection(text, like, keys, must, query.having(collection, keys, request.match))
 
-    def _page(self, request: Request, chosen: Selection) -> list[Hit]:
+    def _page(self, request: SearchRequest, chosen: Selection) -> list[Hit]:
         return hits.fetch(self.collection, self._body(request, chosen, self.ranking), chosen.text)
 
-    def _body(self, request: Request, chosen: Selection, ranking: Ranking) -> Json:
+    def _body(self, request: SearchRequest, chosen: Selection, ranking: RankingWeights) -> Json:
         body = ranked(self.collection, chosen.matching, chosen.text, ranking)
         return {**body, "from": (request.page - 1) * request.size, "size": request.size}
 
-    def _count(self, request: Request, chosen: Selection) -> tuple[int, list[Facet], list[Facet]]:
+    def _count(
+        self, request: SearchRequest, chosen: Selection
+    ) -> tuple[int, list[Facet], list[Facet]]:
         collection, size = self.collection, request.facet_size
         # A further key widens an "any" search, so each is counted as if it were the only one.
         widening = bool(chosen.keys) and request.match == "any"

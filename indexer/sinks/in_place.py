@@ -13,23 +13,22 @@ from typing import Any, NamedTuple
 
 from elasticsearch import ApiError, Elasticsearch
 
-from indexer.changes import intervals
-from indexer.changes.feed import Range
 from indexer.cluster import stored, texts
-from indexer.cluster.catalog import unchanged
+from indexer.cluster.catalog import Index, unchanged
 from indexer.cluster.client import explain, reason_of, server_errors
+from indexer.cluster.settings import IndexSettings
 from indexer.cluster.stored import Stored
+from indexer.core.batching import batched
 from indexer.core.errors import Unavailable
-from indexer.enrichment.receipts import Receipt
+from indexer.core.retries import Backoff
 from indexer.sinks import safety
-from indexer.sinks.sink import Edit, Problem
+from indexer.sinks.sink import Edit, Rejection, WriteReport
 
 log = logging.getLogger(__name__)
 
 REQUEST_BYTES = 4_000_000
 ROUNDS = 6
-FIRST_PAUSE = 0.1
-"""Seconds after an overload. Each further round doubles it."""
+OVERLOAD_BACKOFF = Backoff(first=0.1)
 FRESH_FOR = safety.DELETES_REMEMBERED // 4
 """Seconds that may pass between seeing a document and sending it, and again on the server."""
 
@@ -40,28 +39,31 @@ class Action(NamedTuple):
 
 
 class Writer:
-    """Writes one range's edits, and notes what came of each in its receipt."""
+    """Writes one range's edits, and notes what came of each in `report`."""
 
-    def __init__(self, client: Elasticsearch, work: Range) -> None:
+    def __init__(self, client: Elasticsearch, index: Index, settings: IndexSettings) -> None:
         self.client = client
-        self.index, self.settings = unchanged(client, work.index, work.uuid, work.epoch)
+        self.index, self.settings = index, settings
         safety.require_safe(self.index, self.settings)
         self.partial = safety.needs_partial_updates(self.index)
-        self.receipt = Receipt(work)
+        self.report = WriteReport()
         self._overload: Unavailable | None = None
 
     def write(self, edits: Sequence[Edit]) -> None:
         for turn in range(ROUNDS):
             self._overload = None
-            again = [edit for actions in self._requests(edits) for edit in self._send(actions)]
+            requests = batched(
+                self._actions(edits), max_size=REQUEST_BYTES, size_of=lambda each: len(each.lines)
+            )
+            again = [edit for actions in requests for edit in self._send(actions)]
             if self._overload:
-                time.sleep(FIRST_PAUSE * 2**turn)
+                time.sleep(OVERLOAD_BACKOFF.pause(turn))
             if not (edits := self._rebased(again)):
                 return
         if self._overload:
             raise self._overload
         # These are written to faster than we can, and each such write is a later change.
-        self.receipt.tally["superseded"] += len(edits)
+        self.report.tally["superseded"] += len(edits)
 
     def require_unblocked(self) -> None:
         """Spares an extraction whose result could not be written."""
@@ -71,24 +73,15 @@ class Writer:
 
     def reject(self, document: Stored, reason: str) -> None:
         log.warning("Left %s/%s as it is: %s", self.index.name, document.id, reason)
-        self.receipt.tally["rejected"] += 1
-        self.receipt.rejected.append(Problem(document.id, reason))
+        self.report.tally["rejected"] += 1
+        self.report.rejected.append(Rejection(document.id, reason))
 
-    def _requests(self, edits: Sequence[Edit]) -> Iterator[list[Action]]:
-        actions: list[Action] = []
-        size = 0
+    def _actions(self, edits: Sequence[Edit]) -> Iterator[Action]:
         for edit in edits:
             if reason := self._harm(edit.document):
                 self.reject(edit.document, reason)
-                continue
-            action = Action(edit, b"\n".join(map(stored.encode, self._lines(edit))))
-            if actions and size + len(action.lines) > REQUEST_BYTES:
-                yield actions
-                actions, size = [], 0
-            actions.append(action)
-            size += len(action.lines)
-        if actions:
-            yield actions
+            else:
+                yield Action(edit, b"\n".join(map(stored.encode, self._lines(edit))))
 
     def _harm(self, document: Stored) -> str | None:
         if safety.foreign((document.source or {}).get(self.settings.target)):
@@ -127,7 +120,6 @@ class Writer:
         for action, item in zip(ready, self._bulk(ready, seen_at + FRESH_FOR), strict=True):
             if not self._settle(action.edit, item):
                 again.append(action.edit)
-        self.receipt.own_writes = intervals.union(self.receipt.own_writes)
         return again
 
     @server_errors()
@@ -160,9 +152,9 @@ class Writer:
         if item.get("result") == "created":
             self._undo(edit.document, item)
         elif status == 200:
-            self.receipt.tally[edit.outcome] += 1
+            self.report.tally[edit.outcome] += 1
             if item.get("result") == "updated":
-                self.receipt.own_writes.append((item["_seq_no"] - 1, item["_seq_no"]))
+                self.report.own_writes.append(item["_seq_no"])
         elif status in (400, 413):
             self.reject(edit.document, f"the server refuses it: {reason_of(item['error'])}")
         elif status in (404, 409):
@@ -185,7 +177,7 @@ class Writer:
             if_seq_no=item["_seq_no"],
             if_primary_term=item["_primary_term"],
         )
-        self.receipt.tally["superseded"] += 1
+        self.report.tally["superseded"] += 1
 
     def _rebased(self, edits: Sequence[Edit]) -> list[Edit]:
         """The edits that still apply, on their documents as they are now."""
@@ -196,9 +188,9 @@ class Writer:
             for edit, now in zip(edits, latest, strict=True)
             if now and self._applies(edit, now.source or {})
         ]
-        self.receipt.tally["superseded"] += len(edits) - len(kept)
+        self.report.tally["superseded"] += len(edits) - len(kept)
         return kept
 
-    def _applies(self, edit: Edit, source: texts.Source) -> bool:
+    def _applies(self, edit: Edit, source: texts.DocumentSource) -> bool:
         needed = not texts.up_to_date(source, self.settings)
         return needed and texts.fits(edit.terms, source, self.settings)

@@ -1,6 +1,7 @@
 """What a sink is given, and what it reports."""
 
 from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from indexer.cluster.stored import Stored
@@ -16,7 +17,7 @@ Outcome = Literal[
 Tally = Counter[Outcome]
 
 
-class Problem(NamedTuple):
+class Rejection(NamedTuple):
     id: str
     reason: str
 
@@ -26,3 +27,13 @@ class Edit(NamedTuple):
     terms: dict[str, Any] | None
     """None takes the field out."""
     outcome: Outcome = "written"
+
+
+@dataclass
+class WriteReport:
+    """What happened to the documents that a sink was given."""
+
+    tally: Tally = field(default_factory=Counter)
+    own_writes: list[int] = field(default_factory=list)
+    """The sequence numbers that our writes took in the source index. They need no reading."""
+    rejected: list[Rejection] = field(default_factory=list)

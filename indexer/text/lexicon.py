@@ -2,11 +2,11 @@
 
 import math
 import re
+from typing import Protocol
 
 import numpy as np
 
 from indexer.core.arrays import Floats, Ints, grown
-from indexer.models.tagger.network import Network
 from indexer.text.keys import word_key
 from indexer.text.languages import Language
 
@@ -23,8 +23,16 @@ ACRONYM = re.compile(r"[^A-Z]{0,2}[A-Z][^a-z]*s?(?<=..)(?<!^.s)|[A-Za-z]*[a-z][A
 NUMBER = re.compile(r"[\d.,/–-]+(?:st|nd|rd|th|s|er|ème)?")
 
 
+class WordTagger(Protocol):
+    """A tagger whose first layer depends on the word alone, so that the lexicon can cache it."""
+
+    def embed(self, words: list[str]) -> Floats: ...
+
+    def tag(self, embedded: Floats, rows: Ints) -> Ints: ...
+
+
 class Lexicon:
-    def __init__(self, language: Language, network: Network | None) -> None:
+    def __init__(self, language: Language, network: WordTagger | None) -> None:
         self.language = language
         self.network = network
         self.clear()

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from indexer.core.documents import Document
-from indexer.models.tagger.network import Network
 from indexer.text import tokens
 from indexer.text.cleaning import clean
 from indexer.text.japanese import Sudachi
 from indexer.text.languages import Language
-from indexer.text.lexicon import TRAITS, Lexicon
+from indexer.text.lexicon import TRAITS, Lexicon, WordTagger
 from indexer.text.tags import TAGS
 
 Codes = NDArray[np.uint8]
@@ -69,13 +68,12 @@ def overruling() -> Codes:
 OVERRULING = overruling()
 
 
-class Reader:
+class TextReader:
     """Cleans, splits and tags documents in one language."""
 
-    def __init__(self, language: Language) -> None:
-        self.language = language
-        self.tagger = Sudachi(language) if language.code == "ja" else Network(language)
-        self.lexicon = Lexicon(language, self.tagger if isinstance(self.tagger, Network) else None)
+    def __init__(self, language: Language, tagger: WordTagger | Sudachi) -> None:
+        self.language, self.tagger = language, tagger
+        self.lexicon = Lexicon(language, None if isinstance(tagger, Sudachi) else tagger)
 
     def read(self, documents: Iterable[Document]) -> list[Text]:
         split = [self.split(document) for document in documents]
@@ -106,7 +104,7 @@ class Reader:
             rows = self.lexicon.look_up(words[part])
             keys += map(self.lexicon.keys.__getitem__, rows.tolist())
             self.lexicon.traits.take(rows, out=traits[part])
-            if isinstance(self.tagger, Network):
+            if not isinstance(self.tagger, Sudachi):
                 tags[part] = self.tagger.tag(self.lexicon.embedded, rows)
         if len(words) == 1:  # With no context, "Help" or "Export" names something.
             tags[0] = ord("N")

@@ -18,7 +18,7 @@ from scipy.optimize import minimize
 from indexer.core.arrays import Floats
 from indexer.core.options import EncoderName, Options
 from indexer.extraction.default import prior, ranking
-from indexer.extraction.stages import Pipeline
+from indexer.extraction.stages import Stages
 from indexer.reading.labels import read_labelled
 from indexer.text.stems import stemmed
 
@@ -46,11 +46,11 @@ class Example(NamedTuple):
 
 
 def examples(folder: Path, encoder: EncoderName) -> tuple[list[str], list[Example]]:
-    pipeline = Pipeline(Options(encoder=encoder), "cpu")
+    stages = Stages(Options(encoder=encoder), "cpu")
     found = []
     for name, share in SHARES.items():
         labelled = read_labelled(folder / f"{name}.jsonl.gz")
-        subjects = pipeline.subjects(pipeline.analyse([each.document for each in labelled]))
+        subjects = stages.subjects(stages.analyse([each.document for each in labelled]))
         for each, subject in zip(labelled, subjects, strict=True):
             if not subject.candidates:
                 continue

@@ -9,7 +9,7 @@ from elasticsearch import Elasticsearch
 from fastapi import APIRouter, Depends, HTTPException, Query
 from pydantic import BaseModel
 
-from indexer.search import Facet, Request, Results, Searcher
+from indexer.search import Facet, Results, Searcher, SearchRequest
 from indexer.search.model import Match, Order
 
 MAX_SIZE = 100
@@ -17,7 +17,7 @@ SEARCHER_SECONDS = 30
 """How long the index's settings and facets' labels are remembered."""
 
 
-class Problem(BaseModel):
+class ErrorBody(BaseModel):
     detail: str
 
 
@@ -31,8 +31,8 @@ def search_request(
     order: Annotated[Order, Query(description="How facets are chosen.")] = "count",
     facet_size: Annotated[int, Query(ge=0, le=MAX_SIZE)] = 20,
     facet_text: Annotated[str, Query(description="The start of a word in each facet.")] = "",
-) -> Request:
-    return Request(
+) -> SearchRequest:
+    return SearchRequest(
         query=q,
         facets=tuple(facet or ()),
         match=match,
@@ -46,7 +46,7 @@ def search_request(
 
 
 def routes(client: Elasticsearch, names: Sequence[str]) -> APIRouter:
-    router = APIRouter(prefix="/api", responses={"4XX": {"model": Problem}})
+    router = APIRouter(prefix="/api", responses={"4XX": {"model": ErrorBody}})
     recent: dict[str, tuple[float, Searcher]] = {}
 
     def searcher_of(index: str) -> Searcher:
@@ -58,7 +58,7 @@ def routes(client: Elasticsearch, names: Sequence[str]) -> APIRouter:
         return recent[index][1]
 
     Served = Annotated[Searcher, Depends(searcher_of)]
-    Asked = Annotated[Request, Depends(search_request)]
+    Asked = Annotated[SearchRequest, Depends(search_request)]
 
     @router.get("/indices")
     def indices() -> Sequence[str]:

@@ -102,7 +102,7 @@ def test_cpu_processes_feed_one_encoder(on_torch, articles, monkeypatch):
     alone = Extractor(encoder="contextual", device="cpu")
     with Extractor(encoder="contextual", device="cpu", jobs=2) as fed:
         fed.device = "cuda"
-        fed.pipeline.encoder = alone.pipeline.encoder = on_torch
+        fed.stages.encoder = alone.stages.encoder = on_torch
         results = [[k.key for k in found] for found in fed.extract_many(articles[:30])]
         assert fed.pool is not None
     assert results == [[k.key for k in found] for found in alone.extract_many(articles[:30])]

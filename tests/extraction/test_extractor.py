@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from indexer import Document, Extractor, IndexerError
 from indexer.core.documents import MAX_CHARACTERS
-from indexer.core.options import Method
+from indexer.core.options import MethodName
 from indexer.extraction import extractor as extractor_module
 from indexer.models.encoders import static
 from indexer.text import lexicon
@@ -38,7 +38,7 @@ SCRAPS = [
 texts = st.lists(st.sampled_from(SCRAPS) | st.text(max_size=4), max_size=30).map("".join)
 
 
-@pytest.mark.parametrize("method", get_args(Method))
+@pytest.mark.parametrize("method", get_args(MethodName))
 def test_any_text_gives_well_formed_phrases(method):
     extractor = Extractor(method=method, top=5)
 
@@ -72,8 +72,8 @@ def test_full_caches_start_afresh_and_change_nothing(extractor, articles, monkey
     monkeypatch.setattr(static, "CAPACITY", 300)
     small = Extractor()
     assert [small.extract(text, title=title) for text, title in articles] == expected
-    assert len(small.pipeline.reader.lexicon.rows) < 500
-    assert len(small.pipeline.static.rows) < 500
+    assert len(small.stages.reader.lexicon.rows) < 500
+    assert len(small.stages.static.rows) < 500
 
 
 def test_processes_and_threads_agree_with_one_core(extractor, articles, monkeypatch):
@@ -91,14 +91,14 @@ def test_processes_and_threads_agree_with_one_core(extractor, articles, monkeypa
 
 def test_ranking_keeps_to_one_thread(monkeypatch):
     extractor, threads = Extractor(), set()
-    rank = extractor.pipeline.rank
+    rank = extractor.stages.rank
 
     def watched(subject):
-        pools = extractor.pipeline.thread_pools.select(user_api="blas").info()
+        pools = extractor.stages.thread_pools.select(user_api="blas").info()
         threads.update(pool["num_threads"] for pool in pools)
         return rank(subject)
 
-    monkeypatch.setattr(extractor.pipeline, "rank", watched)
+    monkeypatch.setattr(extractor.stages, "rank", watched)
     extractor.extract("Solar panels")
     assert threads == {1}
 

@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 
 from indexer import Extractor
-from indexer.core.options import Method
+from indexer.core.options import MethodName
 from indexer.text.keys import phrase_key
 
 FRENCH = (
@@ -37,7 +37,7 @@ def test_japanese_phrases():
     assert all(phrase_key(k.phrase, "ja") == k.key for k in found)
 
 
-@pytest.mark.parametrize("method", get_args(Method))
+@pytest.mark.parametrize("method", get_args(MethodName))
 @pytest.mark.parametrize(
     ("language", "text", "key"),
     [("fr", FRENCH, "panneau solaire"), ("ja", JAPANESE, "音声認識")],

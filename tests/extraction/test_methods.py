@@ -10,8 +10,9 @@ import pytest
 from indexer import Document
 from indexer.core.options import Options
 from indexer.extraction import graph, sif
+from indexer.extraction.papers.anchors import passages
 from indexer.extraction.papers.topics import topics
-from indexer.extraction.stages import Pipeline
+from indexer.extraction.stages import Stages
 
 SEEDS = range(5)
 
@@ -29,10 +30,10 @@ class Case:
     """A ranked document, with its parts in the papers' terms."""
 
     def __init__(self, document, **options):
-        self.pipeline = Pipeline(Options(**options), "cpu")
-        subject = next(self.pipeline.subjects(self.pipeline.analyse([document])))
+        self.stages = Stages(Options(**options), "cpu")
+        subject = next(self.stages.subjects(self.stages.analyse([document])))
         self.text, self.candidates = subject.text, subject.candidates
-        self.scores = self.pipeline.rank(subject).scores
+        self.scores = self.stages.rank(subject).scores
         self.nodes = range(len(self.candidates))
         self.spans = [[] for _ in self.nodes]
         found = self.candidates
@@ -42,8 +43,8 @@ class Case:
     def vectors(self):
         """SIF means of Embed Anchors: the candidates', and the document's."""
         text = self.text
-        each = np.vstack(list(self.pipeline.encoder.encode(sif.passages(text))))
-        each = each - self.pipeline.centre
+        each = np.vstack(list(self.stages.encoder.encode(passages(text))))
+        each = each - self.stages.centre
         weights = [sif.SMOOTHING / (sif.SMOOTHING + 10**-r) for r in text.traits["rarity"]]
         anchors = {key: each[np.array(text.keys) == key].mean(0) for key in text.keys}
         phrases = [
@@ -54,7 +55,7 @@ class Case:
         return phrases, np.mean([weights[i] * each[i] for i in words], axis=0)
 
     def multipartite(self, meaning):
-        topic = topics(self.text, self.candidates, self.pipeline.language)
+        topic = topics(self.text, self.candidates, self.stages.language)
         weights = np.zeros((len(self.nodes), len(self.nodes)))
         for i, j in itertools.permutations(self.nodes, 2):
             if topic[i] != topic[j]:
@@ -107,7 +108,7 @@ def test_topics_join_phrases_that_share_stems():
         "We saw solar panels, a solar panel array, the wind turbine and some wind turbine blades."
     )
     case = Case(Document(text), method="multipartite")
-    a, b, c, d = topics(case.text, case.candidates, case.pipeline.language)
+    a, b, c, d = topics(case.text, case.candidates, case.stages.language)
     assert a == b != c == d
 
 

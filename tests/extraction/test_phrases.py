@@ -82,7 +82,7 @@ def test_an_acronym_and_its_words_take_one_place_without_brackets(phrases):
     ],
 )
 def test_a_short_name_that_may_mean_another_thing_stays_itself(extractor, text, key):
-    (analysis,) = extractor.pipeline.analyse([Document(text)])
+    (analysis,) = extractor.stages.analyse([Document(text)])
     assert key in analysis.candidates.keys
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from indexer.models.spacy_models import load_pipeline
+from indexer.models.spacy_models import load_spacy_model
 from indexer.models.tagger.hashing import string_id
 from indexer.models.tagger.network import Network
 from indexer.text.languages import LANGUAGES
@@ -29,7 +29,7 @@ def test_string_ids_are_spacys():
 @pytest.mark.parametrize("code", ["en", "fr"])
 def test_the_first_layer_is_spacys(code):
     language = LANGUAGES[code]
-    nlp = load_pipeline(language, exclude=UNUSED)
+    nlp = load_spacy_model(language.spacy_model, exclude=UNUSED)
     words = [
         "The ",
         "colour",
@@ -43,12 +43,15 @@ def test_the_first_layer_is_spacys(code):
         ".",
     ]
     (expected,) = nlp.get_pipe("tok2vec").model.layers[0].predict([spacy_doc(nlp, words)])
-    assert Network(language).embed(words) == pytest.approx(expected, abs=1e-4)
+    assert Network(language.spacy_model, letter).embed(words) == pytest.approx(expected, abs=1e-4)
 
 
 def test_tags_in_8_bits_agree_with_spacy(articles):
     language = LANGUAGES["en"]
-    nlp, network = load_pipeline(language, exclude=UNUSED), Network(language)
+    nlp, network = (
+        load_spacy_model(language.spacy_model, exclude=UNUSED),
+        Network(language.spacy_model, letter),
+    )
     words = split(" ".join(article.text for article in articles[:60]), language)
     embedded = np.vstack([np.zeros(96, np.float32), network.embed(words)])
     ours = network.tag(embedded, np.arange(len(words)) + 1).tobytes().decode().replace("M", "V")

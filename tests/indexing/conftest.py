@@ -10,16 +10,16 @@ SABOTAGE = """
 import os, signal, sys
 
 if "celery" in " ".join(sys.orig_argv) or "--multiprocessing-fork" in sys.orig_argv:
-    from indexer.extraction.pipeline import Pipeline
+    from indexer.extraction.pipeline import Stages
 
-    extract = Pipeline.extract
+    extract = Stages.extract
 
     def sabotaged(self, documents):
         if any("POISON" in document.text for document in documents):
             os.kill(os.getpid(), signal.SIGKILL)
         return extract(self, documents)
 
-    Pipeline.extract = sabotaged
+    Stages.extract = sabotaged
 """
 
 

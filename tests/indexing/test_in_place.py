@@ -7,9 +7,9 @@ import pytest
 
 from indexer.cluster.catalog import Outdated
 from indexer.cluster.client import MissingIndex
+from indexer.core import retries
 from indexer.core.errors import Unavailable
-from indexer.enrichment import pool
-from indexer.enrichment.prepare import Request
+from indexer.enrichment.prepare import Choices
 from indexer.enrichment.reindex import reindex
 from indexer.sinks import in_place
 
@@ -22,7 +22,7 @@ both_moments = pytest.mark.parametrize("moment", ["_mget", "_bulk"])
 
 
 def run(docs, **request):
-    return +reindex(docs.client, docs.index, Request(**request))
+    return +reindex(docs.client, docs.index, Choices(**request))
 
 
 @pytest.fixture
@@ -194,11 +194,11 @@ def test_a_block_is_waited_out(docs, intercept, monkeypatch, block):
 
     docs.put("1", REEF)
     intercept("_bulk", lambda _: set_block(True))
-    monkeypatch.setattr(pool, "PATIENCE", 0)
+    monkeypatch.setattr(retries, "RETRY_SECONDS", 0)
     with pytest.raises(Unavailable, match="blocked"):
         run(docs)
-    monkeypatch.setattr(pool, "PATIENCE", 60)
-    monkeypatch.setattr(pool.log, "warning", lambda *_: set_block(None))
+    monkeypatch.setattr(retries, "RETRY_SECONDS", 60)
+    monkeypatch.setattr(retries.log, "warning", lambda *_: set_block(None))
     assert run(docs) == {"written": 1}
 
 

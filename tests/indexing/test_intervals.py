@@ -10,8 +10,8 @@ from indexer.core.errors import IndexerError
 from indexer.enrichment.progress import Progress
 
 seeded = settings(derandomize=True, deadline=None)
-span = st.tuples(st.integers(-1, 60), st.integers(0, 9)).map(lambda s: (s[0], s[0] + s[1]))
-many = st.lists(span, max_size=12)
+interval = st.tuples(st.integers(-1, 60), st.integers(0, 9)).map(lambda s: (s[0], s[0] + s[1]))
+many = st.lists(interval, max_size=12)
 
 
 def numbers(each):
@@ -28,7 +28,7 @@ def test_a_union_holds_the_same_numbers_in_the_fewest_spans(given):
 
 
 @seeded
-@given(span, many)
+@given(interval, many)
 def test_gaps_are_the_difference(within, covered):
     assert numbers(intervals.gaps(within, covered)) == numbers([within]) - numbers(covered)
 

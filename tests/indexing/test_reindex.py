@@ -10,10 +10,10 @@ from indexer.cluster import settings
 from indexer.cluster.catalog import describe
 from indexer.core.documents import MAX_CHARACTERS
 from indexer.enrichment import enrich
-from indexer.enrichment.prepare import Request, prepare
+from indexer.enrichment.prepare import Choices, prepare
 from indexer.enrichment.progress import ProgressFile
 from indexer.enrichment.reindex import reindex
-from indexer.extraction.stages import Pipeline
+from indexer.extraction.stages import Stages
 from indexer.queueing.status import status
 from tests.processes import eventually, run_cli, start_cli
 from tests.writers import Audit, Writers
@@ -23,7 +23,7 @@ BEES = "Honey bees carry pollen grains between apple orchards."
 
 
 def run(docs, **request):
-    return +reindex(docs.client, docs.index, Request(**request))
+    return +reindex(docs.client, docs.index, Choices(**request))
 
 
 def test_from_dry_run_to_removal_at_the_command_line(cli, docs):
@@ -94,7 +94,7 @@ def test_ranges_hold_a_batch_however_sparse_the_history(docs, monkeypatch):
     changes = feed.Feed(docs.client, *prepare(docs.client, docs.index)[0])
     [shard] = changes.whole()
     ranges = list(changes.ranges(shard, [(-1, shard.checkpoint)]))
-    assert [changes.count(shard, [each.span]) for each in ranges] == [10, 10, 5]
+    assert [changes.count(shard, [each.interval]) for each in ranges] == [10, 10, 5]
     assert run(docs) == {"written": 25}
 
 
@@ -152,14 +152,14 @@ def test_under_live_writers(client, index):
 
 
 def test_a_document_that_raises_is_marked_and_a_rescan_tries_it_again(docs, monkeypatch):
-    def extract(self, documents, extract=Pipeline.extract):
+    def extract(self, documents, extract=Stages.extract):
         assert not any("bees" in document.text for document in documents), "stung"
         return extract(self, documents)
 
     docs.put("good", REEF)
     docs.put("bad", BEES)
     with monkeypatch.context() as patch:
-        patch.setattr(Pipeline, "extract", extract)
+        patch.setattr(Stages, "extract", extract)
         assert run(docs) == {"written": 1, "failed": 1}
     assert "AssertionError: stung" in docs.terms("bad")["failed"]
     assert run(docs) == {}
@@ -170,7 +170,7 @@ def test_a_broken_node_marks_no_document(docs, monkeypatch):
     docs.put("1", REEF)
     run(docs)
     docs.put("1", BEES)
-    monkeypatch.setattr(Pipeline, "extract", lambda *_: 1 / 0)
+    monkeypatch.setattr(Stages, "extract", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         run(docs)
     assert not docs.terms("1")

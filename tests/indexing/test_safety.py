@@ -4,7 +4,7 @@ import pytest
 
 from indexer.cluster.catalog import Index
 from indexer.cluster.settings import IndexSettings
-from indexer.enrichment.prepare import Request
+from indexer.enrichment.prepare import Choices
 from indexer.enrichment.reindex import reindex
 from indexer.sinks import safety
 from indexer.sinks.safety import Refused
@@ -39,7 +39,7 @@ def test_an_unmapped_field_of_our_name_is_not_ours_but_another_name_will_do(docs
     docs.create(dynamic=False)
     docs.put("1", {"text": TEXT, "index_terms": ["the application's"]})
     refused(docs, "not ours")
-    reindex(docs.client, docs.index, Request(target="topics"))
+    reindex(docs.client, docs.index, Choices(target="topics"))
     source = docs.get("1")["_source"]
     assert source["index_terms"] == ["the application's"]
     assert "coral reef" in source["topics"]["key"]
@@ -58,7 +58,7 @@ def test_external_versions_where_only_partial_updates_are_safe(docs):
     docs.create({"gc_deletes": "1s"})
     docs.put("1", TEXT, version=1000, version_type="external")
     refused(docs, "--internal-versions")
-    assert reindex(docs.client, docs.index, Request(internal_versions=True))["written"] == 1
+    assert reindex(docs.client, docs.index, Choices(internal_versions=True))["written"] == 1
 
 
 def described(mapping=None, **settings):

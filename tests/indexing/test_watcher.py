@@ -7,7 +7,8 @@ import time
 import pytest
 
 from indexer.changes import feed
-from indexer.enrichment.prepare import Request, prepare
+from indexer.core.retries import Backoff
+from indexer.enrichment.prepare import Choices, prepare
 from indexer.enrichment.reindex import reindex
 from indexer.queueing import consumer, dispatcher, watcher
 from indexer.queueing.broker import PREFIX, QUEUES, Broker
@@ -23,7 +24,7 @@ class Queue:
         self.client, self.broker = client, broker
 
     def watch(self, name, **request):
-        return Watcher(self.client, self.broker, [name], Request(enabled=None, **request))
+        return Watcher(self.client, self.broker, [name], Choices(enabled=None, **request))
 
     def length(self, lane):
         return self.broker.redis.llen(PREFIX + QUEUES[lane])
@@ -50,7 +51,7 @@ def queue(client, own_broker, monkeypatch):
     monkeypatch.setattr(consumer, "_client", lambda: client)
     monkeypatch.setattr(consumer, "_broker", lambda: broker)
     monkeypatch.setattr(dispatcher, "GRACE", 0)
-    monkeypatch.setattr(watcher, "INTERVAL", 0)
+    monkeypatch.setattr(watcher, "BACKOFF", Backoff(0))
     monkeypatch.setitem(feed.BATCH_DOCUMENTS, "static", 10)
     return Queue(client, broker)
 
@@ -140,7 +141,7 @@ def test_a_queued_range_of_older_settings_is_dropped(queue, docs):
     docs.put("1", BEES)
     watching = queue.watch(docs.index)
     watching.step()
-    prepare(docs.client, docs.index, Request(options={"top": 1}))
+    prepare(docs.client, docs.index, Choices(options={"top": 1}))
     consumer.consume(*queue.take())
     assert not docs.terms("1")
     queue.drain(watching)
@@ -196,7 +197,7 @@ def test_a_watcher_does_not_put_removed_terms_back(queue, docs):
     docs.put("1", REEF)
     watching = queue.watch(docs.index)
     queue.drain(watching)
-    reindex(docs.client, docs.index, Request(enabled=False))
+    reindex(docs.client, docs.index, Choices(enabled=False))
     docs.put("2", BEES)
     queue.drain(watching)
     queue.drain(queue.watch(docs.index))

@@ -11,7 +11,7 @@ from indexer import IndexerError
 from indexer.evaluation import retrieval
 from indexer.evaluation.retrieval_data import Dataset
 from indexer.evaluation.retrieval_metrics import by_query, compare
-from indexer.search import Request, Searcher
+from indexer.search import Searcher, SearchRequest
 from tests.search.indices import fill
 
 TOPICS = ["power grid", "machine learning", "coral reefs", "public health", "crop yields"]
@@ -80,7 +80,7 @@ def test_runs_are_what_search_gives_and_the_scratch_index_goes(client, folder):
         retrieval.scratch_index(client, dataset.records(), {}) as searcher,
     ):
         run = retrieval.runs(searcher, dataset)["default"]["0"]
-        hits = searcher.search(Request(query=dataset.queries["0"])).hits
+        hits = searcher.search(SearchRequest(query=dataset.queries["0"])).hits
         assert [(hit.id, hit.score) for hit in hits] == list(run.items())[:10]
         raise KeyboardInterrupt
     assert not client.indices.exists(index=searcher.collection.name)

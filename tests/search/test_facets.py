@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from indexer import Keyphrase
-from indexer.search import Facet, Request, Searcher, facets
+from indexer.search import Facet, Searcher, SearchRequest, facets
 from tests.search.indices import fill, ids
 
 
@@ -27,10 +27,10 @@ def test_a_count_equals_the_hits_of_its_filter_on_many_shards(client, index, ord
     )["aggregations"]["keys"]["buckets"]
     assert any(each["doc_count"] != truth[each["key"]] for each in plain)
 
-    offered = searcher.search(Request(query="red", order=order, facet_size=10)).facets
+    offered = searcher.search(SearchRequest(query="red", order=order, facet_size=10)).facets
     assert len(offered) == 10
     for facet in offered:
-        narrowed = searcher.search(Request(query="red", facets=(facet.key,), order=order))
+        narrowed = searcher.search(SearchRequest(query="red", facets=(facet.key,), order=order))
         assert facet.count == truth[facet.key] == narrowed.total
 
 
@@ -39,7 +39,7 @@ def test_keys_chosen_from_a_sample_are_counted_over_all_hits(client, index, monk
     monkeypatch.setitem(facets.SAMPLES, "count", 40)
     old = {f"old{n}": ("red rose bush", ["old"]) for n in range(100)}
     new = {f"new{n}": ("red", ["new"]) for n in range(300)}
-    offered = fill(client, index, old | new).search(Request(query=query)).facets
+    offered = fill(client, index, old | new).search(SearchRequest(query=query)).facets
     assert offered[0] == Facet("new", "new", 300)
 
 
@@ -48,10 +48,10 @@ def test_drilling_down_through_real_keyphrases(client, articles, query):
     searcher, rng = Searcher(client, articles), random.Random(query)
     chosen = ()
     for _ in range(3):
-        offered = searcher.search(Request(query=query, facets=chosen)).facets
+        offered = searcher.search(SearchRequest(query=query, facets=chosen)).facets
         facet = rng.choice([each for each in offered if each.key not in chosen])
         chosen += (facet.key,)
-        results = searcher.search(Request(query=query, facets=chosen, size=200))
+        results = searcher.search(SearchRequest(query=query, facets=chosen, size=200))
         assert results.total == len(results.hits) == facet.count
         assert all(set(chosen) <= {each.key for each in hit.keyphrases} for hit in results.hits)
 
@@ -59,9 +59,9 @@ def test_drilling_down_through_real_keyphrases(client, articles, query):
 def test_all_narrows_and_any_widens(client, index):
     documents = {"a": ("x", ["cat"]), "b": ("x", ["cat", "dog"]), "c": ("x", ["dog"])}
     searcher = fill(client, index, documents | {"d": ("x", ["eel"]), "e": ("y", ["cat"])})
-    narrow = searcher.search(Request(query="x", facets=("cat", "dog")))
+    narrow = searcher.search(SearchRequest(query="x", facets=("cat", "dog")))
     assert (ids(narrow), counted(narrow.facets)) == (["b"], {"cat": 1, "dog": 1})
-    wide = searcher.search(Request(query="x", facets=("cat", "dog"), match="any"))
+    wide = searcher.search(SearchRequest(query="x", facets=("cat", "dog"), match="any"))
     assert (wide.total, sorted(ids(wide))) == (3, ["a", "b", "c"])
     assert counted(wide.facets) == {"cat": 2, "dog": 2, "eel": 1}
     assert counted(wide.filters) == {"cat": 2, "dog": 2}
@@ -71,15 +71,17 @@ def test_significance_prefers_what_sets_the_hits_apart(client, index):
     everywhere = {str(n): ("fish" if n < 6 else "bird", ["animal"]) for n in range(40)}
     special = {f"s{n}": ("fish", ["animal", "gill"]) for n in range(3)}
     searcher = fill(client, index, everywhere | special)
-    assert searcher.search(Request(query="fish")).facets[0].key == "animal"
-    assert searcher.search(Request(query="fish", order="significance")).facets[0].key == "gill"
-    assert searcher.search(Request(order="significance")).facets[0].key == "animal"
+    assert searcher.search(SearchRequest(query="fish")).facets[0].key == "animal"
+    assert (
+        searcher.search(SearchRequest(query="fish", order="significance")).facets[0].key == "gill"
+    )
+    assert searcher.search(SearchRequest(order="significance")).facets[0].key == "animal"
 
 
 def test_a_label_is_the_commonest_form_of_its_own_key(client, index):
     forms = ["Neural-Network", "Neural networks", "neural networks"]
     searcher = fill(client, index, {str(n): ("x", ["GPUs", each]) for n, each in enumerate(forms)})
-    assert searcher.search(Request()).facets == [
+    assert searcher.search(SearchRequest()).facets == [
         Facet("gpu", "GPUs", 3),
         Facet("neural network", "neural networks", 3),
     ]
@@ -93,8 +95,8 @@ def test_a_filter_is_a_key_a_typed_phrase_or_a_synonym(client, index):
     }
     searcher = fill(client, index, documents, synonyms=[["electric car", "EV"]])
     for typed, expected in {"aids": "aids", "Electric-Cars": "car", "EVs": "car"}.items():
-        assert ids(searcher.search(Request(facets=(typed,)))) == [expected]
-    unknown = searcher.search(Request(facets=("zebra",)))
+        assert ids(searcher.search(SearchRequest(facets=(typed,)))) == [expected]
+    unknown = searcher.search(SearchRequest(facets=("zebra",)))
     assert (unknown.total, unknown.filters) == (0, [Facet("zebra", "zebra", 0)])
 
 
@@ -112,11 +114,11 @@ def test_searching_within_facets_and_suggesting(client, index):
     assert suggested("case stu") == suggested("case-studies") == ["case studies"]
     assert suggested("cases studie") == ["case studies"]
     assert (suggested("c+"), suggested("a."), suggested(".*")) == (["C++"], ["a.c"], [])
-    assert counted(searcher.search(Request(facet_text="Cas")).facets) == {
+    assert counted(searcher.search(SearchRequest(facet_text="Cas")).facets) == {
         "case study": 2,
         "test case": 1,
     }
-    within = searcher.search(Request(query="red", facet_text="cas"))
+    within = searcher.search(SearchRequest(query="red", facet_text="cas"))
     assert (within.total, counted(within.facets)) == (1, {"case study": 1})
 
 
@@ -130,6 +132,6 @@ def test_a_filtered_alias_shows_nothing_of_other_documents(client, index):
         index=index, name=f"{index}-a", filter={"term": {"owner.keyword": "a"}}
     )
     searcher = Searcher(client, f"{index}-a")
-    assert searcher.search(Request(query="plan")).facets == [Facet("plan", "Plans", 1)]
+    assert searcher.search(SearchRequest(query="plan")).facets == [Facet("plan", "Plans", 1)]
     assert searcher.suggest("mer") == []
-    assert "merger" not in str(searcher.dsl(Request(query="plan")))
+    assert "merger" not in str(searcher.dsl(SearchRequest(query="plan")))

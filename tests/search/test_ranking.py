@@ -3,16 +3,16 @@ import random
 import pytest
 
 from indexer import IndexerError, Keyphrase
-from indexer.search import BadRequest, Ranking, Request, Searcher, ranking
+from indexer.search import BadRequest, RankingWeights, Searcher, SearchRequest, ranking
 from tests.search.indices import fill, ids
 
-PLAIN = Ranking(boost=0, topic=0, feedback=0)
-BOOSTED = Ranking(feedback=0)
+PLAIN = RankingWeights(boost=0, topic=0, feedback=0)
+BOOSTED = RankingWeights(feedback=0)
 QUERIES = ["neural networks", "energy storage for the power grid", "water"]
 
 
 def ranked(searcher, query, weights):
-    body = searcher.dsl(Request(query=query, size=200), weights)
+    body = searcher.dsl(SearchRequest(query=query, size=200), weights)
     return [hit["_id"] for hit in searcher.collection.ask(body)["hits"]["hits"]]
 
 
@@ -37,7 +37,10 @@ def test_a_word_that_is_often_in_keyphrases_outweighs_one_that_never_is(client, 
     documents |= {f"topic{n}": ("turbulence reader", ["turbulence"] * (n > 0)) for n in range(3)}
     searcher = fill(client, index, documents)
     assert ranked(searcher, "interested in turbulence", PLAIN)[0] == "plain0"
-    assert ranked(searcher, "interested in turbulence", Ranking(boost=0, feedback=0))[0] == "topic0"
+    assert (
+        ranked(searcher, "interested in turbulence", RankingWeights(boost=0, feedback=0))[0]
+        == "topic0"
+    )
 
 
 def test_feedback_lifts_what_the_best_hits_are_about(client, index):
@@ -49,7 +52,7 @@ def test_feedback_lifts_what_the_best_hits_are_about(client, index):
     }
     searcher = fill(client, index, best | rest)
     assert ranked(searcher, "jaguar", BOOSTED)[-2:] == ["car", "cat"]
-    assert ranked(searcher, "jaguar", Ranking())[-2:] == ["cat", "car"]
+    assert ranked(searcher, "jaguar", RankingWeights())[-2:] == ["cat", "car"]
 
 
 @pytest.mark.parametrize("query", QUERIES)
@@ -57,7 +60,7 @@ def test_index_terms_only_reorder(client, articles, query):
     searcher = Searcher(client, articles)
     plain = {"multi_match": {"query": query, "fields": ["title", "text"]}}
     expected = client.search(index=articles, query=plain, size=200)["hits"]["hits"]
-    results = searcher.search(Request(query=query, size=200))
+    results = searcher.search(SearchRequest(query=query, size=200))
     assert sorted(ids(results)) == sorted(hit["_id"] for hit in expected)
     assert results.total == len(expected) > 10
     assert ids(results) != ranked(searcher, query, PLAIN)
@@ -69,9 +72,9 @@ def test_pages_of_any_size_tile_the_ranking(client, articles, monkeypatch, query
     monkeypatch.setattr(ranking, "WINDOW", window)
     searcher = Searcher(client, articles)
     size = random.Random(query).randint(3, 15)
-    whole = searcher.search(Request(query=query, size=200))
-    pages = range(1, Request(size=size).pages(whole.total) + 1)
-    found = [searcher.search(Request(query=query, size=size, page=page)) for page in pages]
+    whole = searcher.search(SearchRequest(query=query, size=200))
+    pages = range(1, SearchRequest(size=size).pages(whole.total) + 1)
+    found = [searcher.search(SearchRequest(query=query, size=size, page=page)) for page in pages]
     assert [id for page in found for id in ids(page)] == ids(whole)
     assert all(page.facets == whole.facets for page in found)
 
@@ -85,29 +88,29 @@ def test_more_like_this_ranks_by_shared_keyphrases(client, index):
         "bare": ("x", []),
     }
     searcher = fill(client, index, documents)
-    results = searcher.search(Request(like="self"))
+    results = searcher.search(SearchRequest(like="self"))
     assert (ids(results), results.like) == (["two", "one"], "Tides")
-    assert ids(searcher.search(Request(like="self", facets=("rocket",)))) == ["one"]
-    assert searcher.search(Request(like="bare")).total == 0
+    assert ids(searcher.search(SearchRequest(like="self", facets=("rocket",)))) == ["one"]
+    assert searcher.search(SearchRequest(like="bare")).total == 0
     with pytest.raises(BadRequest, match="No document has the id 'gone'"):
-        searcher.search(Request(like="gone"))
+        searcher.search(SearchRequest(like="gone"))
 
 
 def test_only_the_querys_words_are_marked(client, index):
     source = {"title": "Heat pumps", "text": "A heat pump warms a house.", "secret": "pump 1234"}
     searcher = fill(client, index, {"1": (source, ["heat pumps", "house"])})
-    (hit,) = searcher.search(Request(query="heat pumps")).hits
+    (hit,) = searcher.search(SearchRequest(query="heat pumps")).hits
     assert hit.highlight.title == ["", "Heat pumps", ""]
     assert hit.highlight.snippet == ["A ", "heat pump", " warms a house."]
     assert "1234" not in repr(hit)
-    (hit,) = searcher.search(Request()).hits
+    (hit,) = searcher.search(SearchRequest()).hits
     assert (hit.title, hit.snippet) == (source["title"], source["text"])
 
 
 def test_a_text_too_long_to_highlight_is_still_found(client, index):
     source = {"title": "Whale", "text": "whale " * 200_000}
     searcher = fill(client, index, {"1": (source, ["whale"])}, shards=2)
-    assert [hit.title for hit in searcher.search(Request(query="whale")).hits] == ["Whale"]
+    assert [hit.title for hit in searcher.search(SearchRequest(query="whale")).hits] == ["Whale"]
 
 
 def test_nested_dotted_and_unsearchable_fields(client, index):
@@ -120,7 +123,7 @@ def test_nested_dotted_and_unsearchable_fields(client, index):
     mapped = {"comments": {"type": "nested"}, "raw": {"type": "text", "index": False}}
     fields = ("comments.text", "meta.summary", "raw")
     results = fill(client, index, documents, fields=fields, mapped=mapped).search(
-        Request(query="otter")
+        SearchRequest(query="otter")
     )
     assert {hit.id: hit.snippet for hit in results.hits} == {
         "nested": "fine otters",
@@ -133,19 +136,19 @@ def test_japanese_keys_are_found_within_a_query(client, index):
     text = "機械学習と自然言語処理"
     documents = {"other": (text, ["学習機械"]), "whole": (text, ["機械学習"])}
     searcher = fill(client, index, documents, language="ja")
-    assert "4:機械学習" in str(searcher.dsl(Request(query="最新の機械学習とは")))
-    assert ids(searcher.search(Request(query="最新の機械学習とは"))) == ["whole", "other"]
-    within = searcher.search(Request(facet_text="学習")).facets
+    assert "4:機械学習" in str(searcher.dsl(SearchRequest(query="最新の機械学習とは")))
+    assert ids(searcher.search(SearchRequest(query="最新の機械学習とは"))) == ["whole", "other"]
+    within = searcher.search(SearchRequest(facet_text="学習")).facets
     assert [facet.key for facet in within] == ["学習機械", "機械学習"]
 
 
 def test_a_long_query_is_cut_to_what_the_server_takes(client, articles):
     words = [f"word{n}" for n in range(10_000)]
     searcher = Searcher(client, articles)
-    results = searcher.search(Request(query=" ".join(["beavers", *words])))
+    results = searcher.search(SearchRequest(query=" ".join(["beavers", *words])))
     assert results.truncated
     assert ids(results) == ["beavers-restore-river-ecosystems"]
-    assert not searcher.search(Request(query=" ".join(words[:200]))).truncated
+    assert not searcher.search(SearchRequest(query=" ".join(words[:200]))).truncated
 
 
 @pytest.mark.parametrize("width", [1, 2, 12, 200])
@@ -156,20 +159,20 @@ def test_a_long_query_of_real_words_fits_however_many_fields(client, index, widt
     source = dict.fromkeys(fields, " ".join(words[: 2400 // width]))
     searcher = fill(client, index, {"1": (source, phrases)}, fields=fields)
     keys = tuple(words[:30])
-    assert searcher.search(Request(query=" ".join(words), facets=keys)).total == 0
-    assert ids(searcher.search(Request(query=" ".join(words)))) == ["1"]
+    assert searcher.search(SearchRequest(query=" ".join(words), facets=keys)).total == 0
+    assert ids(searcher.search(SearchRequest(query=" ".join(words)))) == ["1"]
 
 
 @pytest.mark.parametrize("order", ["count", "significance"])
 def test_an_alias_over_an_empty_index_and_one_without_terms(client, index, order):
     empty = fill(client, f"{index}-1", {})
     for query in ("", "otter"):
-        assert empty.search(Request(query=query, order=order)).total == 0
+        assert empty.search(SearchRequest(query=query, order=order)).total == 0
     assert empty.suggest("ot") == []
     fill(client, f"{index}-2", {"old": ("otter", ["otter"])})
     client.index(index=f"{index}-3", id="new", document={"text": "otter"}, refresh=True)
     client.indices.put_alias(index=f"{index}-*", name=index)
-    results = Searcher(client, index).search(Request(query="otter", order=order))
+    results = Searcher(client, index).search(SearchRequest(query="otter", order=order))
     assert ids(results) == ["old", "new"]
     assert [(facet.key, facet.count) for facet in results.facets] == [("otter", 1)]
 

@@ -1,5 +1,6 @@
 """The default method's candidates: every noun phrase that names a subject, nested ones too."""
 
+import bisect
 import functools
 import re
 from collections.abc import Iterable
@@ -7,7 +8,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from indexer.core.arrays import Bools, Ints
-from indexer.extraction.candidates import RUN, Candidates, Span
+from indexer.extraction.candidates import RUN, Candidates, Span, span_key
+from indexer.extraction.default.acronyms import definitions
+from indexer.extraction.default.names import short_forms
+from indexer.extraction.phrase_lists import PhraseLists
 from indexer.text.languages import Language
 from indexer.text.tagged import Text
 from indexer.text.tags import among
@@ -16,6 +20,19 @@ LONGEST = 6
 """Words in a phrase of the default method."""
 MOST_SPANS = 700_000
 """The longest prose has fewer. A text of nothing but nouns could fill the memory with them."""
+
+
+def index_terms(text: Text, language: Language, lists: PhraseLists, top: int) -> Candidates:
+    """Phrases that name a subject, with acronyms and short names counted as the full form."""
+    spans = nested_phrases(text, language)
+    aliases = {short: lists.preferred(full) for short, full in short_forms(text, language)}
+    for acronym, span in definitions(text):
+        aliases.setdefault(acronym, lists.preferred(span_key(text, *span)))
+        # An acronym's definition replaces the spans inside it, whatever the grammar says.
+        inside = slice(*(bisect.bisect_left(spans, (edge, 0)) for edge in span))
+        spans[inside] = [span]
+    candidates = lists.candidates(text, spans, aliases)
+    return candidates.only(names_a_subject(text, candidates))
 
 
 def enclosing_counts(text: Text, candidates: Candidates) -> Ints:

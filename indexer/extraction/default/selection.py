@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from indexer.extraction.candidates import span_key
 from indexer.extraction.default.acronyms import initials
 from indexer.extraction.method import Ranking
-from indexer.extraction.selection import best_first
 from indexer.text.tagged import Text
 
 RECURRING = 3
@@ -22,7 +21,7 @@ def distinct(text: Text, ranking: Ranking) -> Iterator[int]:
     recurring: list[str] = []
     spelled_out: set[str] = set()
     acronyms: set[str] = set()
-    for number in best_first(ranking):
+    for number in ranking.best_first():
         key, (start, end), is_once = candidates.keys[number], spans[number], counts[number] == 1
         words, padding = f" {key} ", PADDING.match(text.tags, start, end)
         letters = "".join(initials(key)) if key.count(" ") >= 2 else ""  # Two match by chance.

@@ -4,8 +4,8 @@ import functools
 from typing import TYPE_CHECKING
 
 from indexer.extraction.candidates import LONGEST_RUN, Span
-from indexer.extraction.sif import passages
-from indexer.models.spacy_models import load_pipeline
+from indexer.extraction.papers.anchors import passages
+from indexer.models.spacy_models import load_spacy_model
 from indexer.text.languages import Language
 from indexer.text.tagged import Text
 
@@ -19,7 +19,7 @@ CONTENT = "NPJDGM"
 
 @functools.cache
 def parser(language: Language) -> "Nlp":
-    return load_pipeline(language, exclude=["lemmatizer", "senter"])
+    return load_spacy_model(language.spacy_model, exclude=["lemmatizer", "senter"])
 
 
 def chunks_and_entities(text: Text, language: Language) -> list[Span]:

@@ -9,9 +9,11 @@ import numpy as np
 from indexer.core.arrays import Floats, unit
 from indexer.extraction.candidates import Candidates
 from indexer.extraction.graph import pair_counts
-from indexer.extraction.method import Ranking, Subject
+from indexer.extraction.method import Method, Ranking, Subject
+from indexer.extraction.papers.anchors import WHOLE_TEXT, sif_means
+from indexer.extraction.papers.candidates import Commonest
+from indexer.extraction.papers.chunks import chunks_and_entities
 from indexer.extraction.papers.phrase_vectors import load_vectors
-from indexer.extraction.sif import sif_means
 from indexer.text.tagged import Text
 
 WINDOW = 5
@@ -68,3 +70,10 @@ def theme_rank(graph: Floats, theme: Floats) -> Floats:
         if np.abs(scores - previous).sum() < 1e-7:
             break
     return scores
+
+
+METHOD = Method(
+    candidates=Commonest(chunks_and_entities),
+    rank=rank,
+    encoding=lambda options: None if options.phrase_vectors else WHOLE_TEXT,
+)

@@ -1,12 +1,13 @@
-"""Kimura, Kusu, Teramoto and Hatano, "An Unsupervised Key-phrase Extraction Method using Word
+"""Kimura, Kusu, Teramoto and Hatano, "An Unsupervised Key-phrase Extraction MethodName using Word
 Embedding and Co-occurrence Graph of Noun Phrase"."""
 
 from dataclasses import replace
 
 from indexer.extraction.graph import edge_meaning
-from indexer.extraction.method import Ranking, Subject
+from indexer.extraction.method import Method, Ranking, Subject
 from indexer.extraction.papers import multipartite
-from indexer.extraction.sif import sif_means
+from indexer.extraction.papers.anchors import WHOLE_TEXT, sif_means
+from indexer.extraction.papers.candidates import Commonest
 
 
 def rank(subject: Subject) -> Ranking:
@@ -14,3 +15,6 @@ def rank(subject: Subject) -> Ranking:
     meaning = edge_meaning(vectors, document, subject.options.edge_point)  # eq. 8, 9
     ranking = multipartite.rank(subject, meaning)  # eq. 12, 3, 1
     return replace(ranking, signals={**ranking.signals, "cosine to the text": meaning.diagonal()})
+
+
+METHOD = Method(candidates=Commonest(), rank=rank, encoding=lambda _: WHOLE_TEXT)

@@ -2,7 +2,8 @@
 
 from indexer.core.arrays import Floats
 from indexer.extraction.graph import pagerank, proximity
-from indexer.extraction.method import Ranking, Subject
+from indexer.extraction.method import Method, Ranking, Subject
+from indexer.extraction.papers.candidates import Commonest
 from indexer.extraction.papers.topics import multipartite_graph, topics
 
 NEIGHBOURS = 256
@@ -15,3 +16,6 @@ def rank(subject: Subject, meaning: Floats | float = 1.0) -> Ranking:
     clusters = topics(subject.text, candidates, subject.language)
     graph = multipartite_graph(weights, clusters, candidates.starts[candidates.firsts])
     return Ranking(candidates, pagerank(graph), graph, {"weight of edges in": graph.sum(0)})
+
+
+METHOD = Method(candidates=Commonest(), rank=rank)

@@ -13,8 +13,9 @@ from indexer.core.errors import IndexerError, require_extra
 from indexer.core.pool import cores
 from indexer.extraction.candidates import span_key
 from indexer.extraction.papers.chunks import chunks_and_entities
+from indexer.extraction.stages import text_reader
 from indexer.text.languages import Language
-from indexer.text.tagged import Reader, Text
+from indexer.text.tagged import Text
 
 BUCKETS = 200_000
 
@@ -31,7 +32,7 @@ def train(
     require_extra("key2vec", "gensim", "Training phrase vectors")
     from gensim.models.fasttext import FastText, save_facebook_model
 
-    reader = Reader(language)
+    reader = text_reader(language)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         corpus, saved = Path(scratch, "corpus.txt"), Path(scratch, "vectors.bin")
         with corpus.open("w", encoding="utf-8") as lines:

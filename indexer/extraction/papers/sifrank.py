@@ -1,13 +1,10 @@
 """Sun et al. (2020), "SIFRank: A New Baseline for Unsupervised Keyphrase Extraction Based on
 Pre-Trained Language Model"."""
 
-import numpy as np
-
 from indexer.core.arrays import unit
-from indexer.extraction.method import Ranking, Subject
-from indexer.extraction.sif import sif_means
-
-MU = 3.4
+from indexer.extraction.method import Method, Ranking, Subject
+from indexer.extraction.papers.anchors import WHOLE_TEXT, sif_means
+from indexer.extraction.papers.candidates import Commonest
 
 
 def rank(subject: Subject) -> Ranking:
@@ -16,9 +13,5 @@ def rank(subject: Subject) -> Ranking:
     return Ranking(subject.candidates, cosines, signals={"cosine to the text": cosines})
 
 
-def rank_plus(subject: Subject) -> Ranking:
-    plain = rank(subject)
-    bias = np.exp(1 / (subject.candidates.firsts + 1 + MU))
-    bias /= bias.sum()
-    signals = {**plain.signals, "position bias": bias}
-    return Ranking(subject.candidates, plain.scores * bias, signals=signals)
+# It builds no graph, so it can afford more candidates.
+METHOD = Method(candidates=Commonest(limit=5000), rank=rank, encoding=lambda _: WHOLE_TEXT)

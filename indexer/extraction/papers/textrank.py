@@ -3,7 +3,8 @@
 import numpy as np
 
 from indexer.extraction.graph import pagerank, pair_counts
-from indexer.extraction.method import Ranking, Subject
+from indexer.extraction.method import Method, Ranking, Subject
+from indexer.extraction.papers.candidates import Commonest
 
 
 def rank(subject: Subject) -> Ranking:
@@ -22,3 +23,6 @@ def rank(subject: Subject) -> Ranking:
     scores = np.array([sum(word_scores[word] for word in phrase) for phrase in phrases])
     means = scores / [len(phrase) for phrase in phrases]
     return Ranking(candidates, scores, signals={"mean rank of its words": means})
+
+
+METHOD = Method(candidates=Commonest(), rank=rank)

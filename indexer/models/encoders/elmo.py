@@ -1,6 +1,5 @@
 """ELMo (Peters et al., 2018), read straight from AllenNLP's `options.json` and weights file."""
 
-import itertools
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from indexer.core.arrays import Floats
+from indexer.core.batching import batched
 from indexer.core.errors import IndexerError
 
 BEGIN_SENTENCE, END_SENTENCE, BEGIN_WORD, END_WORD, PADDING = range(256, 261)
@@ -41,8 +41,7 @@ class Elmo:
 
     def encode(self, passages: Iterable[list[str]]) -> Iterator[Floats]:
         """The mean of the layers. Each passage starts from a zero state."""
-        passages, size = iter(passages), GPU_BATCH if self.device == "cuda" else 1
-        while batch := list(itertools.islice(passages, size)):
+        for batch in batched(passages, max_count=GPU_BATCH if self.device == "cuda" else 1):
             yield from (layers.mean(0).cpu().numpy() for layers in self.layers(batch, {}))
 
     def reach(self, words: list[str]) -> int:

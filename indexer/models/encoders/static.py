@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from indexer.core.arrays import Floats, grown, unit
+from indexer.core.batching import batched
 from indexer.core.errors import IndexerError
 from indexer.core.home import built_once
 from indexer.models.encoders.pieces import Splitter
@@ -28,8 +29,7 @@ class Static:
         self.vectors: Floats = np.empty(0, np.float32)
 
     def encode(self, passages: Iterable[list[str]]) -> Iterator[Floats]:
-        passages = iter(passages)
-        while batch := list(itertools.islice(passages, LOOKAHEAD)):
+        for batch in batched(passages, max_count=LOOKAHEAD):
             self.learn(itertools.chain(*batch))
             yield from map(self.look_up, batch)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from indexer.core.arrays import Floats
+from indexer.core.batching import batched
 from indexer.models import runtime
 from indexer.models.encoders.export import int8_model
 from indexer.models.encoders.pieces import Splitter, Window, pool
@@ -22,8 +23,8 @@ class Transformer:
         self.runner = runner
 
     def encode(self, passages: Iterable[list[str]]) -> Iterator[Floats]:
-        passages = iter(passages)
-        while windows := [list(self.windows(p)) for p in itertools.islice(passages, LOOKAHEAD)]:
+        for batch in batched(passages, max_count=LOOKAHEAD):
+            windows = [list(self.windows(passage)) for passage in batch]
             vectors = iter(self.runner(list(itertools.chain.from_iterable(windows))))
             yield from (np.vstack([next(vectors) for _ in own]) for own in windows)
 

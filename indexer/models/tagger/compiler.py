@@ -1,6 +1,7 @@
 """Turn a spaCy pipeline's tagger into files that `network` runs. This happens once a machine."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,7 @@ import numpy as np
 from indexer.core.arrays import Floats
 from indexer.core.errors import IndexerError
 from indexer.models import runtime
-from indexer.models.spacy_models import load_pipeline
-from indexer.text.languages import Language
-from indexer.text.tags import letter
+from indexer.models.spacy_models import load_spacy_model
 
 FEATURES = ["NORM", "PREFIX", "SUFFIX", "SHAPE", "SPACY", "IS_SPACE"]
 
@@ -41,20 +40,22 @@ tagger (float[padded, {width}] x0) => (float[words, {letters}] chances)
 """
 
 
-def compile_tagger(language: Language, folder: Path) -> None:
+def compile_tagger(spacy_model: str, letter: Callable[[str], str], folder: Path) -> None:
     from spacy.symbols import IDS
 
-    nlp: Any = load_pipeline(language, exclude=["parser", "ner", "lemmatizer", "attribute_ruler"])
+    nlp: Any = load_spacy_model(
+        spacy_model, exclude=["parser", "ner", "lemmatizer", "attribute_ruler"]
+    )
     embed, encode = nlp.get_pipe("tok2vec").model.layers
     if [node.attrs["columns"] for node in nodes(embed, "extract_features")] != [FEATURES]:
-        raise IndexerError(f"The installed {language.pipeline} is not 3.8: upgrade or remove it.")
+        raise IndexerError(f"The installed {spacy_model} is not 3.8: upgrade or remove it.")
     tagger = nlp.get_pipe("tagger" if nlp.has_pipe("tagger") else "morphologizer")
-    letters = sorted({letter(label) for label in tagger.labels})
+    label_letters = [letter(label) for label in tagger.labels]
     write_first_layer(embed, nlp.vocab.vectors, folder)
-    write_network(encode, tagger, letters, folder)
+    write_network(encode, tagger, label_letters, folder)
     norms = nlp.vocab.lookups.get_table("lexeme_norm", {})
     description = {
-        "letters": "".join(letters),
+        "letters": "".join(sorted(set(label_letters))),
         "tables": [(n.attrs["seed"], n.get_dim("nV")) for n in nodes(embed, "hashembed")],
         "norms": dict(norms),
         "symbols": {name: int(number) for name, number in IDS.items()},
@@ -82,13 +83,14 @@ def write_first_layer(embed: Any, vectors: Any, folder: Path) -> None:
     )
 
 
-def write_network(encode: Any, tagger: Any, letters: list[str], folder: Path) -> None:
+def write_network(encode: Any, tagger: Any, label_letters: list[str], folder: Path) -> None:
+    letters = sorted(set(label_letters))
     (softmax,) = nodes(tagger.model, "softmax")
     weights = {
         "label_weights": softmax.get_param("W").T,
         "label_bias": softmax.get_param("b"),
         "label_letters": np.array(
-            [[letter(label) == each for each in letters] for label in tagger.labels], np.float32
+            [[letter == each for each in letters] for letter in label_letters], np.float32
         ),
     }
     layers = list(zip(nodes(encode, "maxout"), nodes(encode, "layernorm"), strict=True))

@@ -7,6 +7,7 @@ other four run in 8 bits, on one stretch of one text a call, so no text affects 
 import functools
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,6 @@ from indexer.core.arrays import Floats, Ints
 from indexer.core.home import built_once, home
 from indexer.models import runtime
 from indexer.models.tagger.hashing import Wide, four_keys, string_id
-from indexer.text.languages import Language
 
 REACH = 4
 """A tag depends on this many words to either side."""
@@ -32,13 +32,15 @@ STAND_INS = {"\n": ". ", "“": '"', "”": '"', "‘": "'", "«": '"', "»": '"
 
 
 class Network:
-    def __init__(self, language: Language) -> None:
+    def __init__(self, spacy_model: str, letter: Callable[[str], str]) -> None:
+        """`letter` maps each of the model's labels to the letter that `tag` returns for it."""
+
         def build(folder: Path) -> None:
             from indexer.models.tagger.compiler import compile_tagger
 
-            compile_tagger(language, folder)
+            compile_tagger(spacy_model, letter, folder)
 
-        folder = built_once(home() / "models" / f"tagger-1-{language.pipeline}", build)
+        folder = built_once(home() / "models" / f"tagger-1-{spacy_model}", build)
         description = json.loads((folder / "tagger.json").read_text())
         self.session = runtime.session(folder / "int8.onnx")
         self.rows = np.asarray(np.load(folder / "rows.npy", mmap_mode="r"))

@@ -4,7 +4,7 @@ import functools
 import tomllib
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import get_args
+from typing import Literal, get_args
 
 from indexer.core.options import LanguageCode
 
@@ -12,7 +12,8 @@ from indexer.core.options import LanguageCode
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Language:
     code: str
-    pipeline: str
+    spacy_model: str
+    tagger: Literal["spacy", "sudachi"] = "spacy"
     model: str
     stemmer: str | None = None
     analyzer: str
