@@ -2,18 +2,24 @@ PYTHON ?= python3
 EXTRAS ?= dev
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-slow test-all lint
 
 demo: .venv/installed
 	$(BIN)/indexer demo
 
 test: .venv/installed-$(EXTRAS)
-	$(BIN)/pytest
+	$(BIN)/pytest -m "not slow"
+
+test-slow: .venv/installed-$(EXTRAS)
+	$(BIN)/pytest -m slow
+
+test-all: test test-slow
 
 lint: .venv/installed-$(EXTRAS)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

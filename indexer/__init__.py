@@ -12,7 +12,7 @@ __all__ = ["Document", "Extractor", "IndexerError", "Keyphrase"]
 
 
 def __getattr__(name: str) -> Any:
-    # Commands that never extract should not pay for importing NumPy and spaCy.
+    # Imported on demand, so that commands which never extract do not load NumPy.
     if name == "Extractor":
         from indexer.extraction.extractor import Extractor
 

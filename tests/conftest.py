@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+import signal
 import tempfile
 import uuid
 from contextlib import contextmanager
@@ -16,6 +17,10 @@ from tests.processes import run_cli
 # A developer's shell may name a server that matters. No test may fall back on it.
 for variable in ("INDEXER_URL", "INDEXER_CLOUD_ID", "INDEXER_BROKER_URL"):
     os.environ.pop(variable, None)
+
+# A shell starts a background job with SIGINT ignored, and children would inherit that. A handler is
+# not inherited, so with one set here, the commands that the tests interrupt get the default.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @contextmanager

@@ -87,6 +87,7 @@ def reading(client, index, at_least):
         reader.result()
 
 
+@pytest.mark.slow
 def test_nothing_is_lost_under_writers_and_readers(client, index, rebuild, monkeypatch):
     writers = Writers(client, index, documents=1200)
     writers.create_index(f"{index}-v1", aliases={index: {}})
@@ -182,6 +183,17 @@ def test_the_command_asks_first_and_turns_an_index_into_an_alias(cli, client, in
     assert hit["_source"]["index_terms"]["key"] == ["heat pump"]
 
 
+def test_a_dry_run_reads_checks_and_shows_the_definition(cli, client, index, old, tmp_path):
+    def dry_run(definition):
+        (file := tmp_path / "changes.json").write_text(definition)
+        return cli("reindex", index, "--rebuild", "--dry-run", "--definition", file, check=False)
+
+    assert "number_of_shards: 6" in dry_run('{"settings": {"number_of_shards": 6}}').stdout
+    assert "as JSON" in dry_run("{").stderr
+    assert "_source.excludes" in dry_run('{"mappings": {"_source": {"excludes": ["code"]}}}').stderr
+    assert state(client, index) == {old: ({index}, False)}
+
+
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
@@ -274,6 +286,7 @@ def test_the_next_rebuild_mends_a_power_cut(client, index, old, stalled, rebuild
     assert state(client, index) == {result.new: ({index}, False), old: (set(), False)}
 
 
+@pytest.mark.slow
 def test_a_rebuild_that_hangs_in_the_pause_loses_its_block(client, index, old, stalled):
     eventually(lambda: state(client, index) == {old: ({index}, False)}, seconds=90)
     assert stalled.poll() is None

@@ -17,18 +17,18 @@ from indexer.core.errors import IndexerError, Unavailable
 from indexer.core.pool import cores
 from indexer.queueing.broker import TASK, WORKER_SEEN_FOR, Broker, celery_settings
 from indexer.queueing.consumer import consume, device
-from workers.reconnecting import mend_kombu
+from workers.reconnecting import patch_kombu
 
 log = logging.getLogger("indexer.workers")
 
-mend_kombu()
+patch_kombu()
 
 app = Celery("indexer")
 app.conf.update(
-    # A process holds only the range it works on, so a live change waits for one batch at most.
+    # A process reserves only the range it works on, so a live change waits for one batch at most.
     task_acks_late=True,
     worker_prefetch_multiplier=1,
-    # A killed child's range goes round again at once. The ledger counts the tries.
+    # The range of a killed child is queued again at once. The ledger counts the attempts.
     task_reject_on_worker_lost=True,
     worker_lost_wait=1,
     # A task that hangs counts as a crash. The first may have a large model to download.
@@ -61,7 +61,7 @@ def use_our_logs(loglevel: int, **_: object) -> None:
 
 @signals.celeryd_init.connect
 def check(**_: object) -> None:
-    """Stop on what waiting cannot mend. An outage is only reported."""
+    """Exit if the configuration is wrong. An outage is only logged, as it may pass."""
     try:
         logs.configure(service=True)
         device()
@@ -75,7 +75,7 @@ def check(**_: object) -> None:
 
 
 class Presence(bootsteps.StartStopStep):
-    """Tells watchers how many processes there are to keep busy, and `status` who is there."""
+    """Announces this worker and its number of processes, for watchers and `status`."""
 
     requires = ("celery.worker.components:Pool",)
 

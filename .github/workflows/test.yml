@@ -51,7 +51,7 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
-      - run: make test
+      - run: make test-all
         env:
           INDEXER_TEST_URL: http://127.0.0.1:9200
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 Interval = tuple[int, int]
-"""The numbers above the first, up to and including the second."""
+"""`(after, until)` holds the numbers n with after < n <= until."""
 
 
 def union(given: Iterable[Interval]) -> list[Interval]:
@@ -17,7 +17,7 @@ def union(given: Iterable[Interval]) -> list[Interval]:
 
 
 def gaps(within: Interval, covered: Iterable[Interval]) -> list[Interval]:
-    """What `covered` leaves of `within`."""
+    """Return the parts of `within` that are not in `covered`."""
     start, end = within
     left = []
     for after, until in (*union(covered), (end, end)):
@@ -32,7 +32,9 @@ def width(given: Iterable[Interval]) -> int:
 
 
 def bridged(given: Iterable[Interval], limit: int) -> Iterator[Interval]:
-    """Newest first, with neighbours joined as long as the whole is at most `limit` wide."""
+    """Yield the intervals newest first, joining neighbours while the result is at most `limit`
+    wide.
+    """
     waiting = union(given)
     while waiting:
         after, until = waiting.pop()

@@ -46,7 +46,7 @@ def extract(
     encoding: EncodingFlag = "UTF-8",
     device: DeviceFlag = "auto",
     jobs: JobsFlag = None,
-    as_json: Annotated[bool, Option("--json", help="One line of JSON a document.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print one line of JSON per document.")] = False,
 ) -> None:
     """Print each document's keyphrases. Needs no server."""
     from indexer import Extractor

@@ -61,7 +61,7 @@ def reindex(
         raise IndexerError(f"--rebuild cannot be combined with {clash}.")
     if definition and not rebuild:
         raise IndexerError("--definition needs --rebuild: an open index cannot take it.")
-    if rebuild and not dry_run:
+    if rebuild:
         from indexer.cli.rebuild import run
 
         run(
@@ -69,6 +69,7 @@ def reindex(
             changes=changes,
             fields=_paths(fields),
             definition=definition,
+            dry_run=dry_run,
             yes=yes,
             device=device,
             jobs=jobs,
@@ -89,8 +90,6 @@ def reindex(
 
         for each in preview(client, index, choices, device=device):
             reports.show_preview(each)
-        if rebuild:
-            print("A rebuild would copy every document to a new index, and swap the alias.")
         return
     if remove and not yes and sys.stdin.isatty():
         reports.confirm(f"Take the terms out of every document in {index}?")
@@ -143,7 +142,7 @@ def watch(
     watcher = Watcher(connect(), Broker().checked(), indices, choices)
     if metrics_port:
         metrics.serve(watcher, metrics_host, metrics_port)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Unwinding hands the leases back.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # Exit cleanly, which releases the leases.
     watcher.run(interval)
 
 

@@ -12,7 +12,7 @@ from indexer.core.options import Device, EdgePoint, EncoderName, LanguageCode, M
 from indexer.reading.phrase_lists import read_groups
 
 Changes = dict[str, Any]
-"""The fields of `Options` that the command line sets. The rest keep their stored or own values."""
+"""The fields of `Options` that were given as flags. The rest keep stored or default values."""
 
 DeviceFlag = Annotated[Device, Option(help="Where a transformer or ELMo runs.")]
 JobsFlag = Annotated[
@@ -20,7 +20,9 @@ JobsFlag = Annotated[
 ]
 
 FLAGS = {
-    "top": Annotated[int | None, Option(help="Phrases a document.  [default: 10]")],
+    "top": Annotated[
+        int | None, Option(help="How many keyphrases to return per document.  [default: 10]")
+    ],
     "method": Annotated[
         MethodName | None, Option(help="How phrases are ranked.  [default: default]")
     ],
@@ -35,9 +37,9 @@ FLAGS = {
     "phrase_vectors": Annotated[
         str | None, Option(help="Vectors from train-phrases, for key2vec.")
     ],
-    "blocked": Annotated[Path | None, Option(help="A file of phrases to leave out, one a line.")],
+    "blocked": Annotated[Path | None, Option(help="A file of phrases to leave out, one per line.")],
     "synonyms": Annotated[
-        Path | None, Option(help="A file of comma-separated synonyms, one group a line.")
+        Path | None, Option(help="A file of comma-separated synonyms, one group per line.")
     ],
 }
 
@@ -64,7 +66,7 @@ def extraction_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def stored(name: str, value: Any) -> Any:
-    """A flag's value in a form that means the same to a worker in another folder."""
+    """Convert a flag's value so that it means the same to a worker in another folder."""
     if name == "synonyms":
         return read_groups(value)
     if name == "blocked":

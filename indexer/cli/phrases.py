@@ -37,32 +37,37 @@ def explain(
     as_json: Annotated[bool, Option("--json", help="Every signal, as JSON.")] = False,
 ) -> None:
     """Show why each of a document's phrases ranks where it does."""
-    import networkx
-
     from indexer import Extractor
     from indexer.extraction import explanation
 
     require_picture(plot)
+    if graphml or plot:
+        require_extra("explain", "networkx", "--graphml" if graphml else "--plot")
     wanted = (pair for pair in documents(read([file])) if id in (None, pair[0].id))
     if not (found := next(wanted, None)):
         raise IndexerError(f"{file} has no document{f' with the id {id!r}' if id else ''}.")
     record, document = found
-    reasons, graph = explanation.explain(Extractor(device=device, **changes).stages, document)
+    explained = explanation.explain(Extractor(device=device, **changes).stages, document)
     if as_json:
-        rows = [k._asdict() | {"occurrences": n, "signals": signals} for k, n, signals in reasons]
+        rows = [
+            k._asdict() | {"occurrences": n, "signals": signals}
+            for k, n, signals in explained.phrases
+        ]
         print(json.dumps({"id": record.id, "keyphrases": rows}))
     else:
         print(escaped(record.id))
-        for keyphrase, occurrences, signals in reasons:
+        for keyphrase, occurrences, signals in explained.phrases:
             print(f"\n{keyphrase.score:.2f}  {escaped(keyphrase.phrase)}  (×{occurrences})")
             for name in sorted(signals, key=lambda name: -abs(signals[name]))[:SIGNALS_SHOWN]:
                 print(f"      {signals[name]:+.3f}  {name}")
     if graphml:
+        import networkx
+
         with writing(graphml):
-            networkx.write_graphml(graph, graphml)
+            networkx.write_graphml(explained.graph(), graphml)
     if plot:
         with writing(plot):
-            explanation.draw(graph, plot)
+            explanation.draw(explained.graph(), plot)
 
 
 @app.command()
@@ -70,7 +75,7 @@ def train_phrases(
     files: Files,
     output: Annotated[Path, Option(help="The file to write.")] = Path("phrases.bin"),
     language: Annotated[LanguageCode, Option(help="The text's language.")] = "en",
-    dimensions: Annotated[int, Option(min=2, max=1024, help="Numbers in a vector.")] = 100,
+    dimensions: Annotated[int, Option(min=2, max=1024, help="The size of each vector.")] = 100,
     epochs: Annotated[int, Option(min=1, help="Passes over the corpus.")] = 10,
 ) -> None:
     """Train Key2Vec's phrase vectors on your own documents."""
@@ -106,9 +111,12 @@ def keyphrases(
     plot: PlotFlag = None,
     device: DeviceFlag = "auto",
     jobs: Annotated[int, Option(min=1, help="Processes to extract with.")] = 1,
-    as_json: Annotated[bool, Option("--json", help="One line of JSON a file and method.")] = False,
+    as_json: Annotated[
+        bool, Option("--json", help="Print a line of JSON per file and method.")
+    ] = False,
 ) -> None:
     """Precision, recall and F1 at 5, 10 and 15 against labelled keyphrases."""
+    require_extra("evaluate", "nltk", "indexer evaluate")
     from rich.console import Console
 
     from indexer import Extractor
@@ -118,7 +126,9 @@ def keyphrases(
 
     require_picture(plot)
     names = (
-        ",".join(method or ["default"]).replace("all", ",".join(get_args(MethodName))).split(",")
+        ",".join(method or [Options().method])
+        .replace("all", ",".join(get_args(MethodName)))
+        .split(",")
     )
     settings = [Options(**{"top": max(CUTOFFS), **changes, "method": n.strip()}) for n in names]
     results = []

@@ -12,8 +12,10 @@ from indexer.cli import reports
 from indexer.cli.options import Changes
 from indexer.core import config
 from indexer.core.options import Device
+from indexer.core.printing import printable
 from indexer.enrichment.pool import LocalPool
 from indexer.enrichment.prepare import Choices
+from indexer.enrichment.preview import preview
 from indexer.enrichment.reindex import Report
 from indexer.rebuild import Blueprint, Rebuild
 
@@ -24,13 +26,22 @@ def run(
     changes: Changes,
     fields: Sequence[str] | None = None,
     definition: Path | None = None,
+    dry_run: bool = False,
     yes: bool = False,
     device: Device = "auto",
     jobs: int | None = None,
 ) -> None:
     """Rebuild `name`. `definition` is a JSON file with new `settings`, `mappings` or both."""
     blueprint = Blueprint.read(definition) if definition else Blueprint()
-    rebuild = Rebuild(config.server(), name, Choices(fields=fields, options=changes), blueprint)
+    choices = Choices(fields=fields, options=changes)
+    rebuild = Rebuild(config.server(), name, choices, blueprint, dry_run=dry_run)
+    if dry_run:
+        for each in preview(rebuild.client, name, choices, device=device):
+            reports.show_preview(each)
+        print("A rebuild would copy every document to a new index, and swap the alias.")
+        for change in blueprint.changes():
+            print(f"The new index would have {printable(change)}")
+        return
     print(
         f"{rebuild.old.name} will be copied to {rebuild.switch.copy}, and kept as {rebuild.kept}.\n"
         f"At the swap, writes to {name} are refused with 403, usually for under 2 seconds, "
@@ -41,7 +52,7 @@ def run(
         print(f"{name} becomes an alias. A read in that very instant may fail.", file=sys.stderr)
     if not yes:
         reports.confirm(f"Rebuild {name}?")
-    # Unwinding, as Ctrl-C does, lifts the block even if the guard is about to be killed too.
+    # Treat SIGTERM like Ctrl-C, so that the block is lifted even if the guard is killed too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with LocalPool(jobs=jobs, device=device) as pool:
         result = rebuild.run(pool, _progress)

@@ -112,7 +112,7 @@ def show_status(found: "Status", *, as_json: bool) -> None:
 
 
 def _percent(share: float) -> str:
-    return f"{int(share * 1000) / 10:g}%"  # Rounded down: 100% means all.
+    return f"{int(share * 1000) / 10:g}%"  # Rounded down, so that 100% means every document.
 
 
 def _summary(settings: "IndexSettings") -> str:

@@ -13,6 +13,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 from indexer.cli.options import Changes, DeviceFlag, JobsFlag, extraction_flags
+from indexer.core.errors import require_extra
 
 app = Typer()
 evaluate = Typer()
@@ -20,18 +21,13 @@ evaluate = Typer()
 
 @contextmanager
 def quick_imports() -> Iterator[None]:
-    """Imports are most of a search's time, and much of theirs goes on things it never uses."""
-    # The client loads each of these if it is installed. None in their place makes it go without.
-    optional = {"aiohttp", "httpx", "numpy", "pandas", "pyarrow", "requests"} - sys.modules.keys()
-    sys.modules.update(dict.fromkeys(optional))  # type: ignore[arg-type]
+    """Keep the garbage collector away from imports, which take most of a search's time."""
     gc.disable()
     try:
         yield
     finally:
-        gc.freeze()  # Modules are no garbage: spare the collector from visiting them, at exit too.
+        gc.freeze()  # Modules are never garbage, so later collections can skip them too.
         gc.enable()
-        for name in optional:
-            del sys.modules[name]
 
 
 @app.command()
@@ -45,13 +41,15 @@ def search(
         Literal["all", "any"], Option(help="Whether a hit needs every --facet.")
     ] = "all",
     like: Annotated[str, Option(help="Find documents like the one with this id.")] = "",
-    size: Annotated[int, Option(min=0, help="Hits a page.")] = 10,
+    size: Annotated[int, Option(min=0, help="Hits per page.")] = 10,
     page: Annotated[int, Option(min=1)] = 1,
     order: Annotated[
         Literal["count", "significance"], Option(help="How facets are chosen.")
     ] = "count",
     facet_size: Annotated[int, Option(min=0, max=1000, help="Facets to offer.")] = 10,
-    facet_text: Annotated[str, Option(help="Offer only facets with a word that starts so.")] = "",
+    facet_text: Annotated[
+        str, Option(help="Offer only facets with a word that starts with this.")
+    ] = "",
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     show_query: Annotated[bool, Option("--show-query", help="Print the query DSL.")] = False,
 ) -> None:
@@ -92,8 +90,10 @@ def serve(
         list[str] | None,
         Argument(metavar="[INDEX]...", help="[default: every index that has index terms]"),
     ] = None,
-    host: Annotated[str, Option(help="Whoever can reach this address can search.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    host: Annotated[
+        str, Option(help="The address to listen on. Anyone who reaches it can search.")
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="The port. 0 picks a free one.")] = 8000,
 ) -> None:
     """Serve a read-only HTTP API and a search page."""
     from indexer import web
@@ -117,6 +117,7 @@ def evaluate_search(
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Measure how much index terms improve search, against plain BM25."""
+    require_extra("evaluate", "pytrec_eval", "indexer evaluate")
     from indexer.cluster.client import connect
     from indexer.enrichment.pool import LocalPool
     from indexer.evaluation import retrieval, retrieval_metrics, retrieval_report
@@ -126,7 +127,7 @@ def evaluate_search(
     if save:
         # A boost suits the kind of phrases that it was measured on.
         changes = retrieval.options_of(client, save) | changes
-    # Unwinding, as Ctrl-C does, deletes the scratch index.
+    # Treat SIGTERM like Ctrl-C, so that the scratch index is deleted.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         LocalPool(jobs=jobs, device=device) as pool,

@@ -1,1 +1,1 @@
-"""All that talks to the search server."""
+"""The search server: the client, the catalogue of indices, and what we store in them."""

@@ -21,12 +21,12 @@ class Index:
     name: str
     mapping: Mapping[str, Any]
     server_settings: Mapping[str, Any]
-    """Flat, as in `index.gc_deletes`."""
+    """The index's settings under flat names, such as `index.gc_deletes`."""
     data_stream: bool = False
 
     @property
     def uuid(self) -> str:
-        """Tells an index from an earlier one of the same name."""
+        """The id that distinguishes this index from an earlier one of the same name."""
         return self.setting("uuid")
 
     def setting(self, name: str, default: str = "") -> str:
@@ -50,7 +50,7 @@ class Index:
 @server_errors()
 def describe(client: Elasticsearch, name: str) -> list[Index]:
     """The indices of an index name, alias, data stream or pattern, oldest first."""
-    if not name.strip():  # The server would take it for every index.
+    if not name.strip():  # The server would read an empty name as all indices.
         raise MissingIndex("The index name is empty.")
     is_pattern = "*" in name or "_all" in name.split(",")
     indices = [

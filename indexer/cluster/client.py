@@ -31,7 +31,7 @@ class MissingIndex(IndexerError):
 
 
 class Answer(dict[str, Any]):
-    """A parsed answer that keeps its bytes, for a reader that must not round long decimals."""
+    """A parsed response that also keeps its bytes, so that long decimals can be read exactly."""
 
     raw: bytes
 
@@ -46,7 +46,7 @@ class KeepingSerializer(JsonSerializer):
 
 
 class OpenSearchNode(Urllib3HttpNode):
-    """Speaks plain JSON media types and supplies the header that the client insists on."""
+    """A connection to OpenSearch. It sends plain JSON and adds the header that the client requires."""
 
     def perform_request(self, method: str, target: str, *args: Any, **options: Any) -> Any:
         headers = options["headers"] = HttpHeaders(options.get("headers") or {})
@@ -61,7 +61,7 @@ class OpenSearchNode(Urllib3HttpNode):
 def connect(server: config.Server | None = None) -> Elasticsearch:
     """A client for `server`, by default the environment's, known to be reachable."""
     server = server or config.server()
-    # Deprecation notices about the user's own mappings and settings are not ours to print.
+    # Deprecation notices would be about the user's own mappings and settings, so hide them.
     warnings.filterwarnings("ignore", category=ElasticsearchWarning)
     client = _client(server, Urllib3HttpNode)
     address = client.transport.node_pool.get().base_url
@@ -184,7 +184,7 @@ def explain(status: int, body: object) -> IndexerError:
 
 
 def reason_of(error: object) -> str:
-    """The server's own words, short and safe to print: they can quote a document."""
+    """The server's reason for an error, shortened and safe to print, as it can quote a document."""
     if isinstance(error, Mapping):
         cause = (error.get("root_cause") or [error])[0]
         error = cause.get("reason") or cause.get("type")

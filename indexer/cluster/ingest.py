@@ -36,7 +36,7 @@ class Entry(NamedTuple):
 def ingest(
     client: Elasticsearch, index: str, records: Iterable[Record], *, on_error: OnError
 ) -> Iterator[IngestResult]:
-    """Store each record, creating the index if needed. Yields what became of each good one."""
+    """Store each record, creating the index if needed, and yield the result for each valid one."""
     pending: deque[Future[list[IngestResult | BadRecord]]] = deque()
 
     def settle(*, leaving: int) -> Iterator[IngestResult]:
@@ -63,7 +63,7 @@ def ingest(
 
 def _prepare(client: Elasticsearch, index: str) -> str:
     """Create the index if it is missing, and name the field that holds its index terms."""
-    # A pattern would pass for existing. Trying to create it gets the server's explanation.
+    # `exists` is true for a pattern. Trying to create one gets a clear error from the server.
     if "*" in index or "," in index or not client.indices.exists(index=index):
         try:
             client.indices.create(index=index, **mappings.load("documents"))
@@ -124,7 +124,7 @@ def _body(record: Record) -> bytes:
 def _store(
     client: Elasticsearch, index: str, batch: list[Entry], target: str
 ) -> list[IngestResult | BadRecord]:
-    """Writing a document that is already there would only strip it of its index terms."""
+    """Write a batch. An unchanged document is skipped, as rewriting it would drop its terms."""
     results = _bulk(client, "create", index, batch)
     if taken := [entry for entry in batch if results[entry.id]["status"] == 409]:
         wanted = [{"_index": results[entry.id]["_index"], "_id": entry.id} for entry in taken]

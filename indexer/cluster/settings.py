@@ -18,6 +18,22 @@ META_KEY = "keyphrase_indexer"
 FORMAT = 1
 """The layout of these settings and of the stored field. Newer layouts are refused."""
 DEFAULT_TARGET = "index_terms"
+BASELINE_OPTIONS: dict[str, Any] = {
+    "top": 10,
+    "method": "default",
+    "encoder": "static",
+    "language": "en",
+    "model": None,
+    "edge_point": "midpoint",
+    "phrase_vectors": None,
+    "blocked": (),
+    "synonyms": (),
+}
+"""The values that a digest leaves out, and that stand for an option which an index has not stored.
+
+They never change, even when a default in `Options` does. A new option is added with the value that
+keeps the earlier behaviour, so that no index is extracted again.
+"""
 TITLE_NAMES = ("title", "headline", "subject", "heading")
 
 
@@ -52,9 +68,7 @@ class IndexSettings:
     @cached_property
     def digest(self) -> str:
         """Changes exactly when documents must be extracted again."""
-        # Leaving defaults out lets a later release add an option without re-extracting.
-        defaults = dataclasses.asdict(Options())
-        chosen = {k: v for k, v in dataclasses.asdict(self.options).items() if v != defaults[k]}
+        chosen = {k: v for k, v in vars(self.options).items() if v != BASELINE_OPTIONS[k]}
         identity = [self.title, self.body, self.target, chosen, self.revision, self.enabled]
         return hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:8]
 
@@ -78,7 +92,9 @@ def from_mapping(mapping: Mapping[str, Any]) -> IndexSettings | None:
                 f"The index terms have format {found} and this release reads up to {FORMAT}: "
                 "upgrade keyphrase-indexer."
             )
-        stored.update(fields=tuple(stored["fields"]), options=Options(**stored["options"]))
+        stored.update(
+            fields=tuple(stored["fields"]), options=Options(**BASELINE_OPTIONS | stored["options"])
+        )
         return IndexSettings(**stored)
     except (KeyError, TypeError, ValueError) as error:
         raise IndexerError(

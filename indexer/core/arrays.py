@@ -1,4 +1,4 @@
-"""Names for the array types that extraction passes around."""
+"""Array types and small helpers that the numerical code shares."""
 
 from typing import Any
 

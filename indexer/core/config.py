@@ -1,4 +1,4 @@
-"""What a node reads from its environment. All that concerns one index is in that index."""
+"""Settings from environment variables. Settings for one index are stored in the cluster."""
 
 import os
 import re
@@ -75,5 +75,5 @@ def variable(name: str) -> str | None:
 
 
 def without_credentials(url: str) -> str:
-    """A URL fit for a message, even if it is malformed."""
+    """Remove the credentials and query from a URL, even a malformed one, so that it can be shown."""
     return re.sub(r"^(\w+://)?.*@", r"\1", url, flags=re.DOTALL).partition("?")[0]

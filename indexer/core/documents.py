@@ -1,4 +1,4 @@
-"""What goes into extraction and what comes out."""
+"""The input and output types of extraction."""
 
 from typing import NamedTuple
 

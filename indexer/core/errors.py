@@ -1,10 +1,10 @@
-"""The one error type that users see."""
+"""The errors that users see."""
 
 from importlib.util import find_spec
 
 
 class IndexerError(Exception):
-    """A fault that the user can mend. Its message names the cause and the remedy."""
+    """Bad input or configuration. The message names the cause and how to fix it."""
 
 
 def require_extra(extra: str, module: str, needed_by: str) -> None:

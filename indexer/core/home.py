@@ -14,9 +14,9 @@ def home() -> Path:
 
 
 def built_once(folder: Path, build: Callable[[Path], object]) -> Path:
-    """Return `folder`, first letting `build` fill it if it is missing.
+    """Return `folder`, first calling `build` to fill it if it does not exist.
 
-    Concurrent callers wait for one builder, and a killed builder leaves nothing that looks whole.
+    Concurrent callers wait for one builder. A killed builder leaves no folder that looks complete.
     """
     if not folder.exists():
         from filelock import FileLock

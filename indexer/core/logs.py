@@ -14,7 +14,7 @@ LogFormat = Literal["text", "json"]
 
 
 class JsonLines(logging.Formatter):
-    """Figures passed as `extra={"fields": {...}}` become keys of their own."""
+    """Formats a record as JSON. Values in `extra={"fields": {...}}` become top-level keys."""
 
     def format(self, record: logging.LogRecord) -> str:
         entry = {
@@ -30,14 +30,14 @@ class JsonLines(logging.Formatter):
         return json.dumps(entry)
 
 
-class Sentences(logging.Formatter):
+class TextLines(logging.Formatter):
     def formatMessage(self, record: logging.LogRecord) -> str:
         # Ids and field names come from users, and must not forge a line or drive the terminal.
         return escaped(super().formatMessage(record))
 
 
 class StandardError(logging.Handler):
-    """Looks the stream up each time, because a progress bar replaces it while it is shown."""
+    """Writes to the current `sys.stderr`, which a progress bar replaces while it is shown."""
 
     def emit(self, record: logging.LogRecord) -> None:
         try:
@@ -48,13 +48,13 @@ class StandardError(logging.Handler):
 
 
 def configure(*, service: bool = False) -> None:
-    """Set up a process's logging. A service's sentences carry the time and the level."""
+    """Set up this process's logging. With `service`, text lines include the time and level."""
     chosen = config.variable("LOG_FORMAT") or "text"
     require_choice("INDEXER_LOG_FORMAT", chosen, LogFormat)
     layout = "%(asctime)s %(levelname)s %(message)s" if service else "%(message)s"
     handler = StandardError()
-    handler.setFormatter(JsonLines() if chosen == "json" else Sentences(layout))
+    handler.setFormatter(JsonLines() if chosen == "json" else TextLines(layout))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("indexer").setLevel(logging.INFO)
-    # It logs a traceback for each retry of a request. What finally fails, we report.
+    # The client logs a traceback for every retry. We report the final failure ourselves.
     logging.getLogger("elastic_transport").setLevel(logging.CRITICAL)

@@ -1,4 +1,4 @@
-"""Everything that decides which phrases a text gets."""
+"""The options that decide which phrases a text gets."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args
@@ -15,19 +15,19 @@ Device = Literal["auto", "cpu", "cuda"]
 
 MAX_TOP = 1000
 REVISION = 1
-"""Rises when the same text and options would get other phrases, so that indices re-extract."""
+"""Raise this when the same text and options get other phrases, so that indices re-extract."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Plain values that survive JSON, so an index can carry them to every worker."""
+    """Extraction options. All are JSON values, so that an index can store them for its workers."""
 
     top: int = 10
     method: MethodName = "default"
     encoder: EncoderName = "static"
     language: LanguageCode = "en"
     model: str | None = None
-    """The encoder's Hugging Face name or folder. None takes the language's own."""
+    """The encoder's Hugging Face name or folder. None means the language's default model."""
     edge_point: EdgePoint = "midpoint"
     phrase_vectors: str | None = None
     """A file from `indexer train-phrases`, for `key2vec`."""

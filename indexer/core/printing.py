@@ -7,5 +7,5 @@ def printable(text: str, limit: int = 300) -> str:
 
 
 def escaped(text: str) -> str:
-    """`text` with nothing left that a terminal would obey."""
+    """Replace control characters with escape sequences, so that a terminal prints them as text."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

@@ -32,15 +32,15 @@ log = logging.getLogger(__name__)
 PAGE = max(BATCH_DOCUMENTS.values()) + 1
 CAREFUL_PAGE = 16
 MAX_CRASHES = 2
-"""One crash may be chance, such as an operator's kill."""
+"""A document is marked as failed after this many crashes. A single one may have another cause."""
 HARMLESS = Document("Search engines rank documents by their index terms.")
 
 
 class Suspects(Protocol):
-    """Counts the tries at each document of a range, in a place that outlives the process."""
+    """Counts the attempts at each document of a range, in a place that survives a crash."""
 
     def enter(self, seq_no: int) -> int:
-        """Count a try, and return how many earlier ones never left."""
+        """Count an attempt, and return how many earlier ones never finished."""
 
     def leave(self, seq_no: int) -> None: ...
 
@@ -107,7 +107,7 @@ def edits_for(
 def loaded(options: Options, device: Device) -> "Extractor":
     from indexer import Extractor
 
-    # One process drives a GPU, and it takes every core to feed it.
+    # One process drives a GPU, and it needs every core to keep the GPU busy.
     jobs = None if device_for(options, device) == "cuda" else 1
     return Extractor(options, device=device, jobs=jobs).load()
 
@@ -129,7 +129,7 @@ def _alone(
     if suspects:
         suspects.leave(document.seq_no)
     if edit.outcome == "failed":
-        # If this fails too, the node is at fault, and no document should be marked for that.
+        # If a harmless text fails too, the node is broken, and the document must not be marked.
         extractor.extract(HARMLESS.text)
     return edit
 

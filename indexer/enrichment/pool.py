@@ -26,7 +26,7 @@ MAX_UNEXPLAINED_CRASHES = 3
 
 
 class FileSuspects(NamedTuple):
-    """One file a document, which grows by a byte with each try."""
+    """Counts attempts in one file per document, which grows by a byte with each."""
 
     folder: Path
 

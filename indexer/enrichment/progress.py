@@ -1,6 +1,6 @@
-"""Which of an index's changes are known to be dealt with.
+"""The record of which changes of an index have been processed.
 
-Only finished work is recorded, so losing this costs a scan and never a document.
+Only finished work is recorded, so losing this record causes a scan but never a missed document.
 """
 
 import json
@@ -28,12 +28,12 @@ REJECTIONS_KEPT = 20
 @dataclass
 class Progress:
     epoch: str
-    """Of the settings that the work was done under."""
+    """The epoch of the settings that the work was done under."""
     done: dict[str, list[Interval]] = field(default_factory=dict)
-    """By shard and history."""
+    """The finished intervals, keyed by shard and history."""
     tally: Tally = field(default_factory=Counter)
     rejected: list[Rejection] = field(default_factory=list)
-    """The latest few. They cannot be marked in the index."""
+    """The latest few rejected documents, which cannot be marked in the index itself."""
 
     @classmethod
     def of(cls, receipt: Receipt) -> "Progress":
@@ -49,7 +49,7 @@ class Progress:
             self.rejected = list(dict.fromkeys(self.rejected + other.rejected))[-REJECTIONS_KEPT:]
 
     def left(self, shard: Shard, taken: Iterable[Interval] = ()) -> list[Interval]:
-        """What is neither done nor `taken`. `shard` must have been read after the last `add`."""
+        """The intervals that are neither done nor `taken`. Read `shard` after the last `add`."""
         key = f"{shard.number}:{shard.history}"
         if (done := self.done.get(key)) and done[-1][1] > shard.highest:
             del self.done[key]  # The shard has lost changes, and will use their numbers again.
@@ -60,7 +60,7 @@ class Progress:
 
     @classmethod
     def loads(cls, text: str | bytes | None, epoch: str) -> "Progress":
-        """What `text` records under these settings, which is nothing if it is damaged."""
+        """Parse stored progress. It counts as empty if it is damaged or from another epoch."""
         try:
             stored = json.loads(text or "")
             if stored["format"] > FORMAT:

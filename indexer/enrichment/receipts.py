@@ -1,4 +1,4 @@
-"""What came of a range."""
+"""The result of enriching one range."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -13,5 +13,5 @@ class Receipt:
     range: Range
     tally: Tally = field(default_factory=Counter)
     own_writes: list[Interval] = field(default_factory=list)
-    """Our writes are changes too, but they need no second look."""
+    """The sequence numbers of our own in-place writes, which need not be read again."""
     rejected: list[Rejection] = field(default_factory=list)

@@ -40,7 +40,7 @@ def as_json(result: Result) -> str:
 
 
 def plot(results: Sequence[Result], path: Path) -> None:
-    """F1 against the cutoff: a panel a file, and a line a method."""
+    """Plot F1 against the cutoff, with one panel per file and one line per method."""
     from matplotlib.figure import Figure
 
     files = list(dict.fromkeys(result.file for result in results))
@@ -51,7 +51,7 @@ def plot(results: Sequence[Result], path: Path) -> None:
         panel = panels[result.file]
         panel.plot(CUTOFFS, [score.f1 for score in scores], marker="o", label=result.method)
         panel.fill_between(CUTOFFS, [s.low for s in scores], [s.high for s in scores], alpha=0.12)
-        panel.set(xticks=CUTOFFS, xlabel="Phrases a document", ylabel="F1, with 95% interval")
+        panel.set(xticks=CUTOFFS, xlabel="Phrases per document", ylabel="F1, with 95% interval")
         panel.set_title(Path(result.file).name, parse_math=False)
     figure.legend(*panel.get_legend_handles_labels(), loc="outside right upper", frameon=False)
     figure.savefig(path, dpi=150)

@@ -20,7 +20,7 @@ RESAMPLES = 1000
 
 
 class Score(NamedTuple):
-    """In percent. `low` and `high` bound F1 with 95% confidence, by resampling documents."""
+    """Scores in percent. `low` and `high` are a 95% bootstrap interval of F1 over documents."""
 
     precision: float
     recall: float

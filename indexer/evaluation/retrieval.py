@@ -66,12 +66,12 @@ def scratch_index(
 def run(
     searcher: Searcher, dataset: Dataset, ranking: RankingWeights, *, depth: int = DEPTH
 ) -> Run:
-    # Reading ids from doc values spares the server from unpacking a thousand documents a query.
+    # Reading ids from doc values avoids decompressing a thousand documents per query.
     ids_only = {"stored_fields": "_none_", "docvalue_fields": ["id"], "track_total_hits": False}
     found = {}
     for id, text in dataset.queries.items():
         body = searcher.dsl(SearchRequest(query=text, size=depth), ranking)
-        hits = searcher.collection.ask(body | ids_only)["hits"]["hits"]
+        hits = searcher.collection.search(body | ids_only)["hits"]["hits"]
         found[id] = {hit["fields"]["id"][0]: hit["_score"] for hit in hits}
     return found
 
@@ -91,7 +91,7 @@ def sweep(searcher: Searcher, dataset: Dataset) -> dict[float, float]:
 
 
 def best_boost(swept: Mapping[float, float]) -> float:
-    """Among equals, the nearest to the default."""
+    """Return the boost with the best score. Ties go to the one nearest the default."""
     return max(swept, key=lambda boost: (swept[boost], -abs(boost - RankingWeights().boost)))
 
 

@@ -15,7 +15,7 @@ Judgments = dict[str, dict[str, int]]
 class Dataset:
     corpus: Path
     queries: dict[str, str]
-    """Only those with a relevant document, as no metric is defined for the others."""
+    """The queries that have a relevant document. No metric is defined for the others."""
     judgments: Judgments
 
     @classmethod
@@ -32,7 +32,7 @@ class Dataset:
         return cls(corpus, {id: texts[id] for id in judgments}, judgments)
 
     def records(self) -> Iterator[Record]:
-        """Ids, titles and texts alone: metadata can hold authors' keywords, which would cheat."""
+        """Yield only ids, titles and texts. Metadata may hold authors' keywords, which would leak."""
         for record in read([self.corpus], id_field="_id"):
             fields = {name: _text(record, name) for name in ("title", "text")}
             yield record._replace(fields={"id": record.id, **fields})

@@ -1,4 +1,4 @@
-"""Scoring runs with trec_eval, and telling a gain from chance."""
+"""Scoring runs with trec_eval, and testing gains for significance."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -23,11 +23,11 @@ class MetricScore:
     gain: float | None = None
     """Relative to the baseline."""
     p: float | None = None
-    """Of a two-sided paired t-test against the baseline, over the queries."""
+    """The p-value of a two-sided paired t-test against the baseline, over the queries."""
 
 
 def by_query(run: Run, judgments: Judgments, metric: str) -> list[float]:
-    """A query that found nothing scores 0. Left out, as trec_eval does, it would lift the mean."""
+    """Score each query. One without hits scores 0, where trec_eval would leave it out."""
     measure = METRICS[metric]
     scored = pytrec_eval.RelevanceEvaluator(judgments, {measure}).evaluate(
         {query: found for query, found in run.items() if found}
@@ -59,7 +59,7 @@ def _against(values: Sequence[float], baseline: Sequence[float]) -> MetricScore:
 
 
 def write_runs(runs: Mapping[str, Run], folder: Path) -> None:
-    """One file a run, in TREC's format."""
+    """Write each run to its own file, in TREC's format."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for name, run in runs.items():

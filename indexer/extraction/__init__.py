@@ -1,1 +1,1 @@
-"""Text in, keyphrases out: clean, tag, find candidates, embed, rank and label."""
+"""Keyphrase extraction: finding a tagged text's candidates, ranking them and labelling them."""

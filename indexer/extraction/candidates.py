@@ -15,13 +15,17 @@ from indexer.text.tagged import Text
 Span = tuple[int, int]
 
 LONGEST_RUN = 12
-"""Words in any phrase. A longer run of nouns is a table or a list."""
+"""The most words in any phrase. A longer run of nouns is a table or a list."""
 RUN = re.compile("[NPJWDGMC](?:[NPJWDGMCS]|OT?(?=[NPJ])){0,40}")
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Keys in order of first occurrence; and for each occurrence, in order, its owner and span."""
+    """A text's candidate phrases.
+
+    `keys` has an entry per candidate, in order of first occurrence. The arrays have an entry per
+    occurrence, in text order: the number of its candidate, and its first and past-the-end words.
+    """
 
     keys: list[str]
     owners: Ints
@@ -37,21 +41,21 @@ class Candidates:
 
     @functools.cached_property
     def firsts(self) -> Ints:
-        """Each candidate's first occurrence."""
+        """The number of each candidate's first occurrence."""
         firsts = np.empty(len(self), np.intp)
         firsts[self.owners[::-1]] = np.arange(len(self.owners))[::-1]
         return firsts
 
     @functools.cached_property
     def places(self) -> Ints:
-        """Where each candidate's words are, in the first of its longest occurrences."""
+        """Word positions (candidate × word), taken from each candidate's first longest occurrence."""
         order = np.argsort(self.starts - self.ends, kind="stable")[::-1]
         fullest = np.empty(len(self), np.intp)
         fullest[self.owners[order]] = order
         return word_places(self.starts[fullest], self.ends[fullest])
 
     def spans(self) -> list[Span]:
-        """The same occurrences as spans."""
+        """The occurrences in `places`, as one span per candidate."""
         return list(zip(self.places[:, 0].tolist(), (self.places[:, -1] + 1).tolist(), strict=True))
 
     def only(self, kept: Bools) -> "Candidates":
@@ -76,7 +80,7 @@ def word_places(starts: Ints, ends: Ints) -> Ints:
 
 
 def best(scores: Floats | Ints, limit: int) -> Bools:
-    """Mark the highest scores. Of equals, the earlier wins."""
+    """Return a mask of the `limit` highest scores. Among equal scores, the earlier wins."""
     kept = np.zeros(len(scores), np.bool_)
     kept[np.argsort(-scores, kind="stable")[:limit]] = True
     return kept
@@ -104,7 +108,7 @@ def grouped(text: Text, spans: list[Span], aliases: Mapping[str, str]) -> Candid
 
 
 def counted_once(spans: list[Span], keys: list[str], full_forms: set[str]) -> list[bool]:
-    """False for an alias inside its own full form, as "Lovelace" is in "Ada Lovelace"."""
+    """Mask out each alias that lies inside its full form, as "Lovelace" in "Ada Lovelace"."""
     is_new = [True] * len(spans)
     reach: dict[str, int] = {}
     places = [place for place, key in enumerate(keys) if key in full_forms]

@@ -1,14 +1,16 @@
-"""Why each phrase ranks where it does."""
+"""The data behind `indexer explain`: each phrase's signals, and the graph."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import networkx
 import numpy as np
 
 from indexer.core.documents import Document, Keyphrase
 from indexer.extraction import selection
 from indexer.extraction.stages import Stages
+
+if TYPE_CHECKING:
+    import networkx
 
 DRAWN_NODES = 25
 DRAWN_EDGES = 60
@@ -21,16 +23,26 @@ class ExplainedPhrase(NamedTuple):
 
 
 class Explanation(NamedTuple):
-    reasons: list[ExplainedPhrase]
-    graph: "networkx.DiGraph[str]"
-    """Every ranked candidate, by key. It has no edges if the method has no graph of phrases."""
+    phrases: list[ExplainedPhrase]
+    nodes: dict[str, dict[str, Any]]
+    """The label and score of every ranked candidate, by key and best first."""
+    edges: list[tuple[str, str, float]]
+    """Empty if the method has no graph of phrases."""
+
+    def graph(self) -> "networkx.DiGraph[str]":
+        import networkx
+
+        graph: networkx.DiGraph[str] = networkx.DiGraph()
+        graph.add_nodes_from(self.nodes.items())
+        graph.add_weighted_edges_from(self.edges)
+        return graph
 
 
 def explain(stages: Stages, document: Document) -> Explanation:
     subject = next(stages.subjects(stages.analyse([document])))
     text, ranking = subject.text, stages.rank(subject)
     chosen = stages.choose(text, ranking)
-    reasons = [
+    phrases = [
         ExplainedPhrase(
             keyphrase,
             int(ranking.candidates.counts[number]),
@@ -40,19 +52,19 @@ def explain(stages: Stages, document: Document) -> Explanation:
             chosen, selection.keyphrases(text, ranking, chosen), strict=True
         )
     ]
-    graph: networkx.DiGraph[str] = networkx.DiGraph()
-    order = ranking.best_first()
-    for number, found in zip(order, selection.keyphrases(text, ranking, order), strict=True):
-        graph.add_node(found.key, label=found.phrase, score=found.score, chosen=number in chosen)
-    if ranking.graph is not None:
-        keys = ranking.candidates.keys
-        for source, target in np.argwhere(ranking.graph > 0).tolist():
-            graph.add_edge(keys[source], keys[target], weight=float(ranking.graph[source, target]))
-    return Explanation(reasons, graph)
+    order, keys = ranking.best_first(), ranking.candidates.keys
+    nodes = {
+        found.key: {"label": found.phrase, "score": found.score, "chosen": number in chosen}
+        for number, found in zip(order, selection.keyphrases(text, ranking, order), strict=True)
+    }
+    weights = np.zeros((0, 0)) if ranking.graph is None else ranking.graph
+    edges = [(keys[a], keys[b], float(weights[a, b])) for a, b in np.argwhere(weights > 0)]
+    return Explanation(phrases, nodes, edges)
 
 
 def draw(graph: "networkx.DiGraph[str]", path: Path) -> None:
     """Draw the best candidates and the heaviest edges between them."""
+    import networkx
     from matplotlib.figure import Figure
 
     nodes = {key: graph.nodes[key] for key in list(graph)[:DRAWN_NODES]}

@@ -1,4 +1,4 @@
-"""The public way in: documents to keyphrases, in batches, on one core or many."""
+"""The public `Extractor`, which batches documents and runs them on one core or many."""
 
 import dataclasses
 import functools
@@ -26,7 +26,7 @@ Input = Document | str | Mapping[str, Any]
 BATCH_DOCUMENTS = 64
 BATCH_CHARACTERS = 64_000
 MIN_POOLED_BATCHES = 12
-"""With static vectors, fewer batches than this are done before other processes could start."""
+"""With static vectors, fewer batches than this finish before child processes could start."""
 GPU_BATCHES = 8
 TRIES_PER_BATCH = 2
 
@@ -34,8 +34,8 @@ TRIES_PER_BATCH = 2
 class Extractor:
     """Extracts keyphrases. A document's result depends on its text and the options alone.
 
-    Any field of `Options` may be given by name: `Extractor(top=5, language="fr")`.
-    `jobs` is the number of processes, and None means one a core. Models load on first use.
+    Any field of `Options` may be given by name: `Extractor(top=5, language="fr")`. `jobs` is the
+    number of processes, and None means one per core. Models load on first use.
     """
 
     def __init__(
@@ -55,13 +55,13 @@ class Extractor:
             log.info("The %s encoder runs on the device %s.", self.options.encoder, self.device)
         self.stages = Stages(self.options, self.device)
         self.pool: ProcessPool | None = None
-        self.lock = threading.Lock()  # The word caches serve one thread at a time.
+        self.lock = threading.Lock()  # The word caches are not thread-safe.
 
     def extract(self, text: str, *, title: str = "") -> list[Keyphrase]:
         return next(self.extract_many([Document(text, title)]))
 
     def extract_many(self, documents: Iterable[Input]) -> Iterator[list[Keyphrase]]:
-        """Lazily give the phrases of each text, `Document` or mapping with "text" and "title"."""
+        """Lazily yield the keyphrases of each string, `Document` or {"text", "title"} mapping."""
         if isinstance(documents, str | Mapping | Document):
             raise IndexerError("extract_many takes a list of documents. For one, use extract.")
         batches = batched(
@@ -113,7 +113,7 @@ class Extractor:
         return self
 
     def close(self) -> None:
-        """End the processes of `jobs`. They also end with the program."""
+        """Stop the child processes. They also stop when the program ends."""
         if self.pool:
             self.pool.close()
             self.pool = None

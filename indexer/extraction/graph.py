@@ -17,7 +17,7 @@ def proximity(candidates: Candidates, *, neighbours: int) -> Floats:
     size, total = len(candidates), len(candidates.owners)
     owners, starts, ends = candidates.owners, candidates.starts, candidates.ends
     steps = np.arange(1, min(neighbours, total) + 1)
-    # Past the last occurrence stands one that overlaps everything, and so weighs nothing.
+    # Pad with occurrences that overlap everything, and so get no weight.
     later_starts = np.concatenate([starts, steps * 0 - 1])
     later_owners = np.concatenate([owners, steps * 0])
     weights = np.zeros(size * size)

@@ -1,4 +1,4 @@
-"""From scores to the phrases that users see."""
+"""Turning ranked candidates into keyphrases with labels and relative scores."""
 
 from collections import defaultdict
 
@@ -31,7 +31,7 @@ def keyphrases(text: Text, ranking: Ranking, chosen: list[int]) -> list[Keyphras
 
 
 def label(text: Text, spans: list[tuple[int, int]], key: str) -> str:
-    """The commonest spelling. Headings, sentence openings and aliases count for less."""
+    """Return the commonest spelling. Headings, sentence openings and aliases count for less."""
     if len(spans) == 1:
         return "".join(text.written[spans[0][0] : spans[0][1]]).rstrip()
     votes: dict[str, float] = defaultdict(float)

@@ -24,7 +24,7 @@ from indexer.text.tags import letter
 
 
 class Analysis(NamedTuple):
-    """All that needs no encoder, and so can be done by CPUs for a GPU."""
+    """The results that need no encoder, which CPU processes can prepare for a GPU."""
 
     text: Text
     candidates: Candidates
@@ -62,7 +62,7 @@ class Stages:
 
     @functools.cached_property
     def centre(self) -> Floats | float:
-        """What a contextual encoder's vectors all share. Left in, it makes every cosine high."""
+        """The component that all of a contextual encoder's vectors share, which inflates cosines."""
         is_centred = self.encoding and self.encoding.centred and self.options.encoder != "static"
         if not (is_centred and self.encoder):
             return 0.0
@@ -80,7 +80,7 @@ class Stages:
 
     def finish(self, analyses: Sequence[Analysis]) -> list[list[Keyphrase]]:
         ranked = ((subject.text, self.rank(subject)) for subject in self.subjects(analyses))
-        # Each core has its own process, and BLAS threads that wait for a core only spin.
+        # Each core runs its own process, so extra BLAS threads would only compete for it.
         with self.thread_pools.limit(limits=1, user_api="blas"):
             return [selection.keyphrases(*pair, self.choose(*pair)) for pair in ranked]
 
@@ -90,7 +90,9 @@ class Stages:
         return self.method.rank(subject)
 
     def subjects(self, analyses: Sequence[Analysis]) -> Iterator[Subject]:
-        """Each must be used before the next: they share one stream, so that a GPU can batch."""
+        """Yield a subject for each analysis. Rank each before taking the next, because they read
+        from one stream of vectors so that a GPU can batch them.
+        """
         read = [self.passages(text) if candidates else [] for text, candidates in analyses]
         stream = self.encoder.encode(itertools.chain(*read)) if self.encoder else iter(())
         for (text, candidates), passages in zip(analyses, read, strict=True):

@@ -1,4 +1,4 @@
-"""The account that the servers run under. OpenSearch refuses root, so root lends them `nobody`."""
+"""The account that the servers run under. OpenSearch refuses root, so root uses `nobody`."""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 SYSTEM_FOLDER = Path("/var/lib/keyphrase-indexer")
-"""Holds what root cannot keep in its own folders, because `nobody` may not enter them."""
+"""Where root keeps the servers' files if `nobody` may not enter root's own folder."""
 
 
 def credentials() -> dict[str, Any]:

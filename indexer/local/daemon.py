@@ -23,9 +23,9 @@ STOP_SECONDS = 60
 
 
 class Daemon(ABC):
-    """All state is in `folder`, so any process can find, stop or restart the server.
+    """A local server. Its state is in `folder`, so any process can find, stop or restart it.
 
-    It comes back on the port that it last had, unless something else has taken it.
+    It restarts on the port that it last had, unless something else has taken that.
     """
 
     name: ClassVar[str]
@@ -40,11 +40,11 @@ class Daemon(ABC):
     def _command(self, prefix: Path, work: Path, port: int) -> list[str]: ...
 
     @abstractmethod
-    def _furnish(self, prefix: Path, work: Path) -> None:
+    def _create_files(self, prefix: Path, work: Path) -> None:
         """Fill the server's working folder before its first start."""
 
     @abstractmethod
-    def _answers(self) -> bool: ...
+    def _is_ready(self) -> bool: ...
 
     @property
     def port(self) -> int:
@@ -94,7 +94,7 @@ class Daemon(ABC):
 
     def wait(self) -> None:
         deadline = time.monotonic() + START_SECONDS
-        while not self._answers():
+        while not self._is_ready():
             if not self.process() or time.monotonic() > deadline:
                 self.stop()
                 last = self.log.read_text(errors="replace").strip().splitlines()[-5:]
@@ -124,8 +124,8 @@ class Daemon(ABC):
         self.folder.unlink(missing_ok=True)
 
     def _working_folder(self, prefix: Path) -> Path:
-        def furnish(partial: Path) -> None:
-            self._furnish(prefix, partial)
+        def fill(partial: Path) -> None:
+            self._create_files(prefix, partial)
             account.hand_over(partial)
 
         if not account.can_enter(self.folder):
@@ -133,7 +133,7 @@ class Daemon(ABC):
                 f"{self.name} runs as nobody, who may no longer enter {self.folder}. "
                 "Move that folder to a place that every user can reach, and leave a link to it."
             )
-        return built_once(self.folder.resolve() / "work", furnish)
+        return built_once(self.folder.resolve() / "work", fill)
 
     @staticmethod
     def _await_exit(process: psutil.Process) -> None:

@@ -123,7 +123,7 @@ class Demo:
 
 @contextmanager
 def running_demo(index: str) -> Iterator[Demo]:
-    """Ends all that it started. An engine that was running already is left so."""
+    """Run the demo, then stop what it started. An engine that was already running is left running."""
     for ending in ENDING_SIGNALS:
         signal.signal(ending, signal.default_int_handler)
     engine = Engine()
@@ -133,7 +133,7 @@ def running_demo(index: str) -> Iterator[Demo]:
                 if not server.process():
                     cleanup.callback(server.stop)
             log.info("Starting OpenSearch and Redis.")
-            # Here and not in the worker, so that a first download shows its progress.
+            # Load the models here, so that a first download shows its progress.
             engine.start(meanwhile=lambda: Extractor().load())
             _use_only(engine)
             yield Demo(index, cleanup)
@@ -143,7 +143,7 @@ def running_demo(index: str) -> Iterator[Demo]:
 
 
 def _use_only(engine: Engine) -> None:
-    """The shell may name a server that matters. The demo and its processes must not touch it."""
+    """Point the environment at the local engine, so that the demo cannot touch another server."""
     for name in [name for name in os.environ if name.startswith("INDEXER_")]:
         if name != "INDEXER_HOME":
             del os.environ[name]

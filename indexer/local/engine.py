@@ -26,7 +26,7 @@ class Engine:
         return f"{self.broker.url}/0"
 
     def start(self, meanwhile: Callable[[], object] = lambda: None) -> Self:
-        """Start whichever server is not running. A failure or Ctrl-C ends those again."""
+        """Start each server that is not running. A failure or Ctrl-C stops those again."""
         if os.name != "posix":
             raise IndexerError("The local engine needs Linux or macOS. On Windows, use WSL.")
         stopped = [server for server in self.servers if not server.process()]

@@ -10,7 +10,7 @@ from indexer.local.daemon import Daemon
 JVM_FLAGS = (
     "-Xms1g",
     "-Xmx1g",
-    # The cores are shared with extraction, and this collector spends the least of them.
+    # The cores are shared with extraction, and this garbage collector uses the least CPU.
     "-XX:+UseSerialGC",
     "-XX:+UseCompactObjectHeaders",
     "-XX:+ExitOnOutOfMemoryError",
@@ -54,7 +54,7 @@ class OpenSearch(Daemon):
     name = "OpenSearch"
     scheme = "http"
 
-    def _furnish(self, prefix: Path, work: Path) -> None:
+    def _create_files(self, prefix: Path, work: Path) -> None:
         for name in ("config", "tmp"):
             (work / name).mkdir()
         (work / "config" / "log4j2.properties").write_text(LOGGING)
@@ -78,7 +78,7 @@ class OpenSearch(Daemon):
             *(f"-E{name}={value}" for name, value in settings.items()),
         ]
 
-    def _answers(self) -> bool:
+    def _is_ready(self) -> bool:
         request = b"GET /_cluster/health?wait_for_status=yellow&timeout=1s HTTP/1.0\r\n\r\n"
         return b" 200 " in _first_line(self.port, request)
 
@@ -87,7 +87,7 @@ class Redis(Daemon):
     name = "Redis"
     scheme = "redis"
 
-    def _furnish(self, prefix: Path, work: Path) -> None:
+    def _create_files(self, prefix: Path, work: Path) -> None:
         """Redis needs no files of its own."""
 
     def _command(self, prefix: Path, work: Path, port: int) -> list[str]:
@@ -95,12 +95,12 @@ class Redis(Daemon):
         flags = [part for name, value in settings.items() for part in (f"--{name}", str(value))]
         return [str(prefix / "bin" / "redis-server"), *flags]
 
-    def _answers(self) -> bool:
+    def _is_ready(self) -> bool:
         return _first_line(self.port, b"PING\r\n").startswith(b"+PONG")
 
 
 def _first_line(port: int, request: bytes) -> bytes:
-    """A server's first line of reply, or nothing. A plain socket knows no proxy settings."""
+    """Return the first line of a server's reply, or b"". A plain socket ignores proxy settings."""
     try:
         with socket.create_connection((HOST, port), timeout=5) as connection:
             connection.sendall(request)

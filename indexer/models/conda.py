@@ -1,4 +1,4 @@
-"""Programs and language pipelines from conda-forge, with no conda installed."""
+"""Fetching programs and spaCy models from conda-forge, without needing conda."""
 
 import asyncio
 import sys
@@ -69,7 +69,7 @@ async def _install(specs: Sequence[str], folder: Path, runs_from: Path) -> None:
 def _run(work: Coroutine[Any, Any, None], what: str) -> None:
     print(f"Fetching {what} from {CHANNEL} (once)", file=sys.stderr)
     try:
-        # A thread of its own, because the caller (a notebook, a web server) may be running a loop.
+        # Use a new thread, because the caller (a notebook, a web server) may have an event loop.
         with ThreadPoolExecutor(1) as thread:
             thread.submit(asyncio.run, work).result()
     except FETCH_ERRORS as error:

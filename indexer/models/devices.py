@@ -10,10 +10,11 @@ from indexer.core.options import Device, Options, require_choice
 
 
 def device_for(options: Options, device: Device) -> Literal["cpu", "cuda"]:
-    """Static vectors need no GPU, and looking for one would mean importing PyTorch."""
+    """The device to use. For static vectors that is the CPU, found without importing PyTorch."""
     if options.encoder != "static":
         return resolve(device)
-    resolve("cpu" if device == "auto" else device)  # A wrong choice is refused all the same.
+    # An invalid or missing device is still an error.
+    resolve("cpu" if device == "auto" else device)
     return "cpu"
 
 
@@ -31,7 +32,7 @@ def resolve(device: Device) -> Literal["cpu", "cuda"]:
 def cuda_obstacle() -> str | None:
     if not find_spec("torch"):
         return 'PyTorch is not installed. Run pip install ".[gpu]" in the project\'s folder'
-    # Ask the driver, not CUDA, which would not survive a later fork.
+    # Ask the driver instead of starting CUDA, which would not survive a later fork.
     os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
     import torch
 

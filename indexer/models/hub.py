@@ -26,7 +26,7 @@ def model_folder(model: str) -> Path:
 
 
 def derived_folder(folder: Path, kind: str) -> Path:
-    """Where to keep something made from a model. Changed files get another folder."""
+    """The cache folder for files derived from a model. It changes when the model's files do."""
     stats = [
         (folder / name).stat() for name in (*SMALL_FILES, *WEIGHTS) if (folder / name).exists()
     ]

@@ -8,14 +8,14 @@ import onnxruntime
 
 def session(model: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
-    # Cores are used by processes, one document each, which scales better than threads in a layer.
+    # Running one process per core scales better than running several threads in a layer.
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
     return onnxruntime.InferenceSession(
         model,
         options,
         providers=["CPUExecutionProvider"],
-        disabled_optimizers=["SkipLayerNormFusion"],  # Several times slower than its parts.
+        disabled_optimizers=["SkipLayerNormFusion"],  # The fused kernel is several times slower.
     )
 
 
@@ -35,7 +35,7 @@ def quantise(source: Path, target: Path) -> None:
 
     from onnxruntime.quantization import quantize_dynamic
 
-    logging.disable(logging.WARNING)  # It gives the root logger advice that does not apply.
+    logging.disable(logging.WARNING)  # The quantiser logs advice that does not apply here.
     try:
         # Seven bits of range, because AVX2 sums pairs of products in 16 bits and would overflow.
         quantize_dynamic(

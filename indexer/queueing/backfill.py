@@ -17,7 +17,7 @@ from indexer.core.retries import RETRY_SECONDS, with_retries
 from indexer.enrichment.prepare import Choices, prepare
 from indexer.enrichment.reindex import Report
 from indexer.queueing.broker import Broker
-from indexer.queueing.dispatcher import Dispatcher, Standing
+from indexer.queueing.dispatcher import Dispatcher, QueueState
 from indexer.sinks.sink import Tally
 
 log = logging.getLogger(__name__)
@@ -57,11 +57,11 @@ def _drain(dispatcher: Dispatcher, tally: Tally, report: Report) -> None:
     total = tally.total() + sum(feed.count(shard, progress.left(shard)) for shard in goal)
     said, well_at = None, time.monotonic()
     while True:
-        standing, trouble = with_retries(functools.partial(_step, dispatcher))
-        news = standing.progress.tally - progress.tally
+        state, trouble = with_retries(functools.partial(_step, dispatcher))
+        news = state.progress.tally - progress.tally
         tally += news
-        progress = standing.progress
-        if _reached(goal, standing):
+        progress = state.progress
+        if _reached(goal, state):
             return
         report(tally.total(), total)
         if news or not trouble:
@@ -75,19 +75,19 @@ def _drain(dispatcher: Dispatcher, tally: Tally, report: Report) -> None:
         time.sleep(INTERVAL)
 
 
-def _step(dispatcher: Dispatcher) -> tuple[Standing, str | None]:
-    """The standing, and what holds the workers up if anything does."""
+def _step(dispatcher: Dispatcher) -> tuple[QueueState, str | None]:
+    """The state, and what holds the workers up if anything does."""
     feed, broker = dispatcher.feed, dispatcher.broker
     unchanged(feed.client, feed.index.name, feed.index.uuid, feed.settings.epoch)
     with broker.errors():
-        standing = dispatcher.step()
+        state = dispatcher.step()
         # A worker of one process cannot announce itself while it works, but its claim shows.
-        idle = all(dispatcher.ledger.unattended(each.range) for each in standing.pending)
-        return standing, NO_WORKER if idle and not broker.workers() else dispatcher.ledger.error()
+        idle = all(dispatcher.ledger.unattended(each.range) for each in state.pending)
+        return state, NO_WORKER if idle and not broker.workers() else dispatcher.ledger.error()
 
 
-def _reached(goal: Sequence[Shard], standing: Standing) -> bool:
-    left = {shard.number: standing.progress.left(shard) for shard in standing.shards}
+def _reached(goal: Sequence[Shard], state: QueueState) -> bool:
+    left = {shard.number: state.progress.left(shard) for shard in state.shards}
     return all(
         shard.number in left and all(after >= shard.checkpoint for after, _ in left[shard.number])
         for shard in goal

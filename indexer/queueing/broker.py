@@ -1,4 +1,4 @@
-"""Redis as Celery's broker: the settings that senders and workers share, and who is there."""
+"""Redis as Celery's broker: shared settings, sending messages, and the list of live workers."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from celery import Celery
 
 PREFIX = "indexer:"
-"""On every key, Celery's too, so that Redis can be shared with another Celery application."""
+"""The prefix of every key, Celery's too, so that Redis can be shared with other applications."""
 TASK = "indexer.enrich"
 FORMAT = 1
-"""Of messages and of the ledger's keys. Another format starts an empty ledger, and so a scan."""
+"""The format of messages and ledger keys. A new format starts an empty ledger, and so a scan."""
 
 Lane = Literal["live", "backfill"]
 QUEUES: dict[Lane, str] = {"live": "1-live", "backfill": "2-backfill"}
@@ -37,7 +37,7 @@ TIMEOUT = 10
 
 def celery_settings(url: str) -> dict[str, Any]:
     if url.startswith("rediss:") and "ssl_cert_reqs" not in url:
-        # Left alone, Celery would accept any certificate.
+        # By default, Celery would accept any certificate.
         url += ("&" if "?" in url else "?") + "ssl_cert_reqs=required"
     return {
         "broker_url": url,
@@ -102,7 +102,7 @@ class Broker:
         return self
 
     def now(self) -> float:
-        """The one clock that all nodes share."""
+        """Redis's time, which is the one clock that all nodes share."""
         seconds, microseconds = self.redis.time()
         return seconds + microseconds / 1e6
 

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 CRASHES_BEFORE_A_PAUSE = 8
 
-# Made on first use, so in the process that uses them and not before a fork.
+# These connect on first use, which is after Celery forks.
 _client = functools.cache(connect)
 _broker = functools.cache(Broker)
 
@@ -47,14 +47,14 @@ class LedgerSuspects(NamedTuple):
 
 @functools.cache
 def device() -> Device:
-    """This worker's. Asking PyTorch costs each process 200 MB, so look for a driver first."""
+    """This worker's device. Importing PyTorch costs 200 MB per process, so look for a driver first."""
     chosen = config.device()
     has_driver = shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()
     return "cpu" if chosen == "auto" and not has_driver else resolve(chosen)
 
 
 def consume(message: Mapping[str, Any], message_id: str) -> None:
-    """Never raises for what can be waited out: the ledger sends unfinished ranges again."""
+    """Process one message. Temporary errors are logged, and the watcher sends the range again."""
     if message["format"] != FORMAT:
         log.error(
             "A message is in format %s, not %s: upgrade all nodes.", message["format"], FORMAT
@@ -71,7 +71,7 @@ def consume(message: Mapping[str, Any], message_id: str) -> None:
 
 
 def _process(ledger: Ledger, work: Range, message_id: str) -> None:
-    # Counted before the work, because a crash leaves no chance to count after it.
+    # Count the attempt as a crash beforehand, because a real crash leaves no chance to count it.
     crashes = ledger.count(work, "crashes")
     if crashes and crashes % CRASHES_BEFORE_A_PAUSE == 0:
         ledger.postpone(work, "Worker processes keep dying, most likely for lack of memory.")
@@ -98,7 +98,7 @@ def _process(ledger: Ledger, work: Range, message_id: str) -> None:
 
 @contextmanager
 def _holding(ledger: Ledger, work: Range, message_id: str) -> Iterator[None]:
-    """Keep the claim for as long as this process lives and works."""
+    """Renew the claim on a range for as long as this process works on it."""
     finished = threading.Event()
 
     def renew() -> None:

@@ -16,17 +16,17 @@ from indexer.queueing.ledger import Ledger, Pending
 
 log = logging.getLogger(__name__)
 
-RANGES_A_PROCESS = 3
-"""Backfill ranges that may be out for each worker process. This is the backpressure."""
-LIVE_BATCHES_A_PROCESS = 2
-"""New changes beyond this are a bulk load, which must not hold up the next single document."""
+RANGES_PER_PROCESS = 3
+"""How many backfill ranges may be pending per worker process. This provides backpressure."""
+LIVE_BATCHES_PER_PROCESS = 2
+"""More new changes than this count as a bulk load, which must not delay the next single write."""
 MAX_LIVE_RANGES = 100
 GRACE = 2.0
-"""Seconds from leaving the queue to being claimed."""
+"""The seconds allowed between a message leaving the queue and a worker claiming it."""
 MAX_MARKS = 1000
 
 
-class Standing(NamedTuple):
+class QueueState(NamedTuple):
     shards: list[Shard]
     progress: Progress
     pending: list[Pending]
@@ -44,11 +44,11 @@ class Dispatcher:
         self.ledger = Ledger(broker, feed.index.uuid)
         self._name = uuid4().hex
         self._marks: list[tuple[float, dict[int, int]]] = []
-        """When we first saw which checkpoints, back to the oldest that is not reached yet."""
+        """When each set of checkpoints was first seen, back to the oldest that is not yet done."""
         self._seen: dict[int, int] = {}
 
-    def step(self) -> Standing:
-        """Plan and send what there is room for, or only look if another holds the lease."""
+    def step(self) -> QueueState:
+        """Send as many ranges as there is room for. Without the lease, only read the state."""
         leading = self.ledger.lease(self._name)
         entries = self.ledger.read(self.feed.settings.epoch)
         shards, progress = self.feed.shards(), entries.progress
@@ -56,16 +56,16 @@ class Dispatcher:
         pending = entries.pending
         if leading:
             self.ledger.save(entries, lag)
-            pending = self._tended(pending, shards)
+            pending = self._resend_lost(pending, shards)
             self._plan(shards, progress, pending)
         self._seen = {shard.number: shard.checkpoint for shard in shards}
-        return Standing(shards, progress, pending, lag, leading)
+        return QueueState(shards, progress, pending, lag, leading)
 
     def close(self) -> None:
         self.ledger.release(self._name)
 
-    def _tended(self, pending: Sequence[Pending], shards: Sequence[Shard]) -> list[Pending]:
-        """Drop the ranges that no longer mean anything, and send the lost ones again."""
+    def _resend_lost(self, pending: Sequence[Pending], shards: Sequence[Shard]) -> list[Pending]:
+        """Drop the pending ranges that are outdated, and send the lost ones again."""
         histories = {shard.number: shard.history for shard in shards}
         kept, overdue, now = [], [], self.broker.now()
         for entry in pending:
@@ -97,8 +97,8 @@ class Dispatcher:
 
         def room(lane: Lane) -> bool:
             if lane == "backfill":
-                return len(out(lane)) < RANGES_A_PROCESS * processes
-            changes = LIVE_BATCHES_A_PROCESS * processes * batch
+                return len(out(lane)) < RANGES_PER_PROCESS * processes
+            changes = LIVE_BATCHES_PER_PROCESS * processes * batch
             return len(out(lane)) < MAX_LIVE_RANGES and intervals.width(out(lane)) < changes
 
         for lane in ("live", "backfill"):
@@ -116,7 +116,7 @@ class Dispatcher:
     def _evenly(
         self, wanted: Mapping[Shard, Sequence[Interval]], pending: Sequence[Pending]
     ) -> Iterator[Range]:
-        """Always from the shard that has the fewest ranges out, to spread the writes."""
+        """Yield ranges, each from the shard with the fewest pending, to spread the writes."""
         cutters = {shard.number: self.feed.ranges(shard, left) for shard, left in wanted.items()}
         out = Counter(each.range.shard for each in pending)
         while cutters:

@@ -1,7 +1,7 @@
-"""One index's ranges in Redis: which are out with the workers, and which are done.
+"""One index's ranges in Redis: which are with the workers, and which are done.
 
-A range counts as done only by a worker's receipt. So whatever Redis loses, a message, a key or
-everything, turns back into work to plan, and two watchers at worst plan some of it twice.
+A range counts as done only once a worker has stored its receipt. So if Redis loses a message, a key
+or everything, that work is planned again. At worst, two watchers plan some of it twice.
 """
 
 import json
@@ -17,7 +17,7 @@ from indexer.queueing.broker import FORMAT, PREFIX, Broker, Lane
 LEASE_SECONDS = 10
 CLAIM_SECONDS = 12
 KEEP_SECONDS = 30 * 86400
-"""After which the keys of an index that nobody follows any more expire."""
+"""The keys of an index that nobody follows expire after this long."""
 ERROR_SECONDS = 90
 BACKOFF = Backoff(first=1, longest=8)
 
@@ -64,11 +64,11 @@ class Ledger:
         return Entries(progress, pending, len(receipts))
 
     def error(self) -> str | None:
-        """Why a worker lately gave a range back, unless one has been finished since."""
+        """The reason why a worker recently postponed a range, unless one has been finished since."""
         return cast(str | None, self.redis.get(self.key("error")))
 
     def lag(self) -> float | None:
-        """The age in seconds of the oldest change not dealt with. None if nobody is watching."""
+        """The age in seconds of the oldest change not yet processed. None if nobody is watching."""
         stored = cast(str | None, self.redis.get(self.key("lag")))
         return None if stored is None else float(stored)
 
@@ -98,7 +98,7 @@ class Ledger:
         self.broker.send(work, lane)
 
     def unattended(self, work: Range) -> bool:
-        """Whether a range is pending, and neither being worked on nor resting."""
+        """Whether a range is pending, but neither being worked on nor postponed."""
         together = self.redis.pipeline()
         together.hexists(self.key("pending"), work.id)
         together.exists(self.key("claim", work.id))
@@ -131,9 +131,9 @@ class Ledger:
         return int(together.execute()[0]) - step
 
     def postpone(self, work: Range, reason: str) -> None:
-        """Give a range back, to be sent again after a pause that grows each time."""
+        """Release a range, to be sent again after a pause that doubles each time."""
         pause = round(BACKOFF.pause(self.count(work, "rests")))
-        self.redis.set(self.key("claim", work.id), "resting", ex=pause)
+        self.redis.set(self.key("claim", work.id), "postponed", ex=pause)
         self.redis.set(self.key("error"), reason, ex=ERROR_SECONDS)
 
     def _hold(self, key: str, holder: str, seconds: int) -> bool:

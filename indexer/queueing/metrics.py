@@ -1,4 +1,4 @@
-"""Prometheus metrics. Workers report through the ledger, so the watcher serves them all."""
+"""Prometheus metrics. Workers report through the ledger, so the watcher serves theirs too."""
 
 from collections.abc import Iterator
 from typing import get_args
@@ -19,21 +19,21 @@ class Metrics(Collector):
         self.watcher = watcher
 
     def collect(self) -> Iterator[Metric]:
-        lag = _gauge("lag_seconds", "Age of the oldest change not dealt with.", "index")
-        left = _gauge("changes_left", "Changes not dealt with.", "index")
+        lag = _gauge("lag_seconds", "Age of the oldest change not yet processed.", "index")
+        left = _gauge("changes_left", "Changes not yet processed.", "index")
         pending = _gauge("pending_ranges", "Ranges queued or being worked on.", "index", "lane")
         leading = _gauge("leading", "1 if this watcher holds the index's lease.", "index")
         documents = CounterMetricFamily(
             "indexer_documents", "Documents looked at by the workers.", labels=["index", "outcome"]
         )
-        for index, standing in self.watcher.standings.items():
-            lag.add_metric([index], standing.lag)
-            left.add_metric([index], standing.changes_left)
-            leading.add_metric([index], standing.leading)
+        for index, state in self.watcher.states.items():
+            lag.add_metric([index], state.lag)
+            left.add_metric([index], state.changes_left)
+            leading.add_metric([index], state.leading)
             for lane in QUEUES:
-                pending.add_metric([index, lane], sum(p.lane == lane for p in standing.pending))
+                pending.add_metric([index, lane], sum(p.lane == lane for p in state.pending))
             for outcome in get_args(Outcome):
-                documents.add_metric([index, outcome], standing.progress.tally[outcome])
+                documents.add_metric([index, outcome], state.progress.tally[outcome])
         faults = _gauge("watcher_faults", "Names and indices that cannot be followed just now.")
         faults.add_metric([], len(self.watcher.faults))
         yield from (lag, left, pending, leading, documents, faults)

@@ -16,7 +16,7 @@ from indexer.core.retries import Backoff
 from indexer.enrichment import prepare
 from indexer.enrichment.prepare import Choices, NoTextYet
 from indexer.queueing.broker import Broker
-from indexer.queueing.dispatcher import Dispatcher, Standing
+from indexer.queueing.dispatcher import Dispatcher, QueueState
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class Watcher:
     ) -> None:
         """Fails now on what it would later wait out, so that a mistake shows at once."""
         self.client, self.broker = client, broker
-        self.standings: dict[str, Standing] = {}
+        self.states: dict[str, QueueState] = {}
         """By concrete index."""
         self.faults: dict[str, Fault] = {}
         """By concrete index, or by quoted name where that could not be resolved."""
@@ -65,13 +65,13 @@ class Watcher:
                         dispatcher.close()
 
     def step(self) -> None:
-        standings = {}
+        states = {}
         for name in self._dispatchers:
             for index in self._resolve(name):
                 if self._due(index.name):
                     with self._surviving(index.name):
-                        standings[index.name] = self._dispatcher(name, index).step()
-        self.standings = standings
+                        states[index.name] = self._dispatcher(name, index).step()
+        self.states = states
 
     def _resolve(self, name: str) -> list[Index]:
         if self._due(repr(name)):

@@ -1,4 +1,4 @@
-"""Files in, records out. Everything is streamed, and a bad record costs only itself."""
+"""Reading records from files. Everything is streamed, and a bad record does not stop the rest."""
 
 from indexer.reading.fields import documents
 from indexer.reading.files import read

@@ -1,4 +1,4 @@
-"""Which of a record's fields are its title and its text."""
+"""Choosing the fields of a record that hold its title and its text."""
 
 import re
 import sys
@@ -13,8 +13,8 @@ from indexer.reading.records import BadRecord, OnError, Record, refuse
 NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Five words in a row, or ten characters of a script that is written without spaces.
 PROSE = re.compile(r"\S(?:\s+\S+){4}|[\u3040-\u30ff\u4e00-\u9fff]{10}")
-PATIENCE = 100
-"""A wrong choice of fields stops the run after this many records, and does not fail each."""
+MAX_RECORDS_WITHOUT_TEXT = 100
+"""If this many records at the start have no text field, stop instead of reporting each one."""
 
 
 def documents(
@@ -26,9 +26,9 @@ def documents(
     """
     seen: set[str] = set()
     for number, record in enumerate(records):
-        if number == PATIENCE and not seen:
+        if number == MAX_RECORDS_WITHOUT_TEXT and not seen:
             raise IndexerError(
-                f"None of the first {PATIENCE} records has a text field: check --fields."
+                f"None of the first {MAX_RECORDS_WITHOUT_TEXT} records has a text field: check --fields."
             )
         chosen = fields or _usual_fields(record)
         if not fields and not any(names.plain(name) in names.TEXT for name in chosen):

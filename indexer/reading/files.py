@@ -1,4 +1,4 @@
-"""Finding the files, telling their formats and giving each record its id."""
+"""Listing the files, detecting their formats and giving each record its id."""
 
 import hashlib
 import io
@@ -48,7 +48,7 @@ SUFFIXES: dict[str, Format] = {
     ".htm": "html",
     ".xhtml": "html",
 }
-ONE_OBJECT_A_LINE = re.compile(r"\s*\{.*\S *\n+\{(?<!,\n\{)|\s*\{.*\} *\n")
+ONE_OBJECT_PER_LINE = re.compile(r"\s*\{.*\S *\n+\{(?<!,\n\{)|\s*\{.*\} *\n")
 SPREAD_OUT = re.compile(r"\s*(\[|\{ *\n)")
 JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*\Z')
 HTML = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html)", re.IGNORECASE)
@@ -150,7 +150,7 @@ def _format(file: str, head: str) -> Format:
     named = _named_format(file)
     # The two kinds of JSON are often saved under each other's names.
     if named in (None, "json", "jsonl") and JSON.match(head):
-        lines = not SPREAD_OUT.match(head) if named == "jsonl" else ONE_OBJECT_A_LINE.match(head)
+        lines = not SPREAD_OUT.match(head) if named == "jsonl" else ONE_OBJECT_PER_LINE.match(head)
         return "jsonl" if lines else "json"
     if named not in (None, "text"):
         return named
@@ -162,7 +162,7 @@ def _format(file: str, head: str) -> Format:
 
 
 def _refuse_wrapper(fields: dict[str, Any]) -> None:
-    """An export such as {"data": [...]} would otherwise pass for one document."""
+    """Reject an export such as {"data": [...]}, which would otherwise be read as one document."""
     lists = {name: value for name, value in fields.items() if value and isinstance(value, list)}
     if lists and not names.any_known(fields):
         for name, (first, *_) in lists.items():

@@ -24,7 +24,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 DECODER = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=_object)
 BOUNDARIES = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
-"""Finds where a value ends even if `DECODER` would refuse it, so that the next one is not lost."""
+"""Finds the end of a value even if `DECODER` would reject it, so that the next one is not lost."""
 
 
 def read_lines(text_file: TextFile) -> Iterator[Parsed]:
@@ -109,7 +109,7 @@ class JsonBuffer:
             return self.take(end - self._at)
 
     def _load(self) -> bool:
-        """Add at least as much as is left, so that a long value is parsed only a few times."""
+        """Read more of the file. The buffer at least doubles, so a long value is parsed few times."""
         parts = [self._text[self._at :]]
         if len(parts[0]) > MAX_RECORD:
             raise too_long()

@@ -1,4 +1,4 @@
-"""What fields are usually called. Letter case never matters."""
+"""The usual names of id, title and text fields, in any letter case."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +19,7 @@ NEVER_TEXT = frozenset(
         *("author", "authors", "affiliation", "address", "journal", "source", "references"),
     }
 )
-"""A field with one of these words in its name is about the text, however much it looks like it."""
+"""A field with one of these words in its name holds metadata, even if it looks like prose."""
 
 
 def plain(name: str) -> str:

@@ -39,7 +39,7 @@ def _front_matter(block: str) -> dict[str, Any]:
     import yaml
 
     try:
-        # An alias can stand for gigabytes, or for itself.
+        # A YAML alias can expand to gigabytes, or refer to itself.
         if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(block, yaml.BaseLoader)):
             raise Unreadable("The front matter uses a YAML alias: write its value out.")
         # This loader builds only strings, lists and dictionaries, so values stay as written.

@@ -1,4 +1,4 @@
-"""What the readers yield, and how they say that something is wrong."""
+"""The records that the readers yield, and the errors that they report."""
 
 import sys
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from indexer.core.printing import escaped
 Format = Literal["jsonl", "json", "csv", "tsv", "text", "markdown", "html"]
 
 MAX_RECORD = 32_000_000
-"""Characters in one record as it is written. Even at three bytes each, a server accepts it."""
+"""The most characters in one record. Even at three bytes each, a server accepts that much."""
 
 
 class Record(NamedTuple):
@@ -22,7 +22,7 @@ class Record(NamedTuple):
     line: int
     """Where the record starts, or 0 if it is the whole file."""
     identity: str | None = None
-    """What names this record from run to run: its own id, or a digest of its file's full path."""
+    """An id that is stable across runs: the record's own, or a digest of its file's full path."""
 
     def bad(self, reason: str) -> "BadRecord":
         return BadRecord(self.file, self.line, reason)
@@ -34,7 +34,7 @@ class BadRecord(IndexerError):
 
 
 class Unreadable(Exception):
-    """A reader's complaint. Yielded, it costs one record; raised, the rest of the file."""
+    """An error in a file. Yielding it skips one record, and raising it skips the rest of the file."""
 
 
 Parsed = tuple[int, dict[str, Any] | Unreadable]
@@ -59,8 +59,8 @@ class Problems:
 
     def raise_if_any(self) -> None:
         if self.count:
-            faults = "1 fault" if self.count == 1 else f"{self.count:,} faults"
-            raise IndexerError(f"{faults} in the input, listed above. The rest was processed.")
+            errors = "1 fault" if self.count == 1 else f"{self.count:,} faults"
+            raise IndexerError(f"{errors} in the input, listed above. The rest was processed.")
 
 
 def place(file: str, line: int) -> str:

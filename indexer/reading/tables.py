@@ -46,7 +46,7 @@ def read_table(text_file: TextFile) -> Iterator[Parsed]:
 
 
 def find_header(head: str) -> Header | None:
-    """The row and the separator that best explain the first lines of a table."""
+    """Find the header row and the separator that best fit the first lines of a table."""
     found = [header for separator in SEPARATORS for header in _candidates(head, separator)]
     return max(found, key=lambda h: (h.known, h.width > 1, -h.last_line, h.width), default=None)
 
@@ -109,7 +109,7 @@ def _fields(columns: list[str], cells: list[str], separator: str) -> dict[str, s
 def _rows(
     text_file: TextFile, lines: Iterator[tuple[int, str]], separator: str
 ) -> Iterator[tuple[int, list[str] | Unreadable]]:
-    """Rows with their first lines. A stray quote costs its own line, not those that it swallows."""
+    """Yield each row with its line number. A stray quote spoils only the line that it is on."""
     again: deque[tuple[int, str]] = deque()
     taken: list[tuple[int, str]] = []
 

@@ -24,14 +24,14 @@ class TextFile:
         self._encoding = encoding
         rest = iter(lambda: stream.readline(PIECE), "")
         self.head = "".join(_first_lines(rest))
-        """The first lines, to tell the format and to find a table's header."""
+        """The first lines, from which the format and a table's header are detected."""
         if "\0" in self.head[:16] or ("\0" in self.head and UNDECODED.search(self.head)):
             raise Unreadable(
                 f"This is not {encoding} text. If it is UTF-16, pass --encoding utf-16. "
                 "If it is a PDF, Word or Excel file, export it as text or CSV."
             )
         self.pieces = itertools.chain(io.StringIO(self.head), rest)
-        """Lines, the very long ones in several parts."""
+        """The lines of the file, with very long ones split into several pieces."""
 
     def lines(self) -> Iterator[str]:
         """Whole lines. One that is over the limit is cut just past it, for `check` to refuse."""

@@ -38,6 +38,11 @@ class Blueprint:
             )
         return cls(**changes)
 
+    def changes(self) -> Iterator[str]:
+        """Describe each change on a line."""
+        for name, value in (*_flat(self.settings), *_flat(self.mappings)):
+            yield f"{name}: {'removed' if value is None else value}"
+
     def settings_from(self, old: Index) -> dict[str, Any]:
         changes = {f"index.{k.removeprefix('index.')}": v for k, v in _flat(self.settings)}
         # Options of a replaced analyzer or filter must not mix with those of its successor.

@@ -22,7 +22,7 @@ OUTAGE_SECONDS = 3600
 
 
 class Guard:
-    """Talks to the process through a pipe, which the system closes however we die."""
+    """Starts the guard process, and talks to it through a pipe that closes however we die."""
 
     def __init__(self, server: config.Server, switch: Switch) -> None:
         self._process = subprocess.Popen(
@@ -31,10 +31,10 @@ class Guard:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             text=True,
-            # Out of reach of Ctrl-C, a closed terminal and a kill of our process group.
+            # A new session is not reached by Ctrl-C, a closed terminal or a kill of our group.
             start_new_session=True,
         )
-        # Not as arguments, where other users could read the credentials.
+        # Use the pipe, because other users could read credentials in the arguments.
         self._tell(json.dumps([dataclasses.asdict(server), switch.copy]))
 
     def start_clock(self) -> None:
@@ -52,7 +52,7 @@ class Guard:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """A guard that has not been dismissed takes over."""
+        """Close the pipe, at which a guard that was not dismissed cleans up."""
         assert self._process.stdin
         self._process.stdin.close()
 

@@ -56,12 +56,18 @@ class Rebuild:
     """Constructing one checks everything that can be checked, and `run` does the work."""
 
     def __init__(
-        self, server: config.Server, name: str, choices: prepare.Choices, blueprint: Blueprint
+        self,
+        server: config.Server,
+        name: str,
+        choices: prepare.Choices,
+        blueprint: Blueprint,
+        *,
+        dry_run: bool = False,
     ) -> None:
         self.server, self.name, self.blueprint = server, name, blueprint
         self.client = client = connect(server)
         _only_index(client, name)
-        for earlier in Switch.abandoned(client, name, "paused"):
+        for earlier in [] if dry_run else Switch.abandoned(client, name, "paused"):
             log.warning("Lifting the write block that an earlier rebuild left.")
             earlier.clean_up(client)
         self.old = _only_index(client, name)

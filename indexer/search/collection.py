@@ -1,4 +1,4 @@
-"""An index or alias as searches see it: its settings, its fields and one way to ask it."""
+"""An index or alias to search: its settings, its fields, and the requests sent to it."""
 
 import json
 import zlib
@@ -21,7 +21,7 @@ from indexer.text.languages import LANGUAGES, Language
 
 
 class NotEnriched(IndexerError):
-    """The index has no index terms to search by."""
+    """The index has not been enriched yet."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Collection:
     name: str
     settings: IndexSettings
     index: Index
-    """Behind an alias, the newest index that has index terms speaks for all."""
+    """Behind an alias, the newest index that has index terms. Its settings apply to all."""
 
     @classmethod
     def open(cls, client: Elasticsearch, name: str) -> "Collection":
@@ -81,11 +81,11 @@ class Collection:
     def keyphrases(self, hit: Json) -> list[Keyphrase]:
         return stored_keyphrases(hit.get("_source", {}).get(self.settings.target))
 
-    def ask(self, body: Json) -> Json:
-        return self.ask_many([body])[0]
+    def search(self, body: Json) -> Json:
+        return self.search_many([body])[0]
 
-    def ask_many(self, bodies: Sequence[Json]) -> list[Json]:
-        """Whole answers or an error: counts from some of the shards would be wrong counts."""
+    def search_many(self, bodies: Sequence[Json]) -> list[Json]:
+        """Run the searches. A failed shard raises an error, as partial counts would be wrong."""
         if not bodies:
             return []
         searches = [line for body in bodies for line in (self._header(body), body)]
@@ -109,7 +109,7 @@ class Collection:
 
 
 def _refusal(status: int, body: object) -> IndexerError:
-    # OpenSearch counts too many clauses as its own fault, and answers 500.
+    # OpenSearch reports too many clauses as a server error, with status 500.
     if "maxClauseCount" in str(body):
         return BadRequest("The query has too many terms for this server: shorten it.")
     error = body.get("error") if isinstance(body, dict) else None

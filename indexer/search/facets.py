@@ -12,14 +12,14 @@ from indexer.search.words import UNSPACED
 Counts = dict[str, int]
 
 SAMPLES: dict[Order, int] = {"count": 5000, "significance": 200}
-"""The best hits of each shard that keys are chosen from. A long match's tail is slow and noisy."""
+"""How many of each shard's best hits the keys are chosen from. The rest are slow and noisy."""
 LABEL_SAMPLE = 3
 
 
 def offer(collection: Collection, query: Json, *, size: int, order: Order) -> tuple[int, Counts]:
     """How many documents match `query`, and how many of them have each of the best keys."""
     field = collection.field("key")
-    # Twice as many, because the order in a sample may not be the order over all the hits.
+    # Take twice as many keys, because their order in the sample may differ from the true order.
     chosen: Json = {"terms": {"field": field, "size": 2 * size}}
     if order == "significance":
         twice = {"min_doc_count": 2, "shard_min_doc_count": 2}
@@ -39,7 +39,7 @@ def offer(collection: Collection, query: Json, *, size: int, order: Order) -> tu
 
 
 def find(collection: Collection, query: Json, pattern: str, *, size: int) -> tuple[int, Counts]:
-    """The same for the commonest keys that match `pattern`, in any of the hits."""
+    """Like `offer`, but for the commonest keys that match `pattern` in any of the hits."""
     keys = {"terms": {"field": collection.field("key"), "size": size, "include": pattern}}
     hits, found = _aggregate(collection, query, {"keys": keys} if size else {})
     return hits, _commonest(collection, query, found["keys"], size, whole=True) if found else {}
@@ -67,7 +67,7 @@ def labels(collection: Collection, keys: Iterable[str]) -> dict[str, str]:
     """
     keys = list(keys)
     sample = {"size": LABEL_SAMPLE, "track_total_hits": False, "_source": collection.phrase_source}
-    answers = collection.ask_many(
+    answers = collection.search_many(
         [{"query": {"term": {collection.field("key"): key}}, **sample} for key in keys]
     )
     found = {}
@@ -100,7 +100,7 @@ def _literal(text: str) -> str:
 
 def _aggregate(collection: Collection, query: Json, aggregations: Json) -> tuple[int, Json]:
     body = {"query": query, "size": 0, "track_total_hits": True, "aggs": aggregations}
-    answer = collection.ask(body)
+    answer = collection.search(body)
     return answer["hits"]["total"]["value"], answer.get("aggregations", {})
 
 

@@ -8,7 +8,7 @@ from indexer.search.model import BadRequest, Highlight, Hit, Json, Phrase
 from indexer.search.query import words_in
 
 MARK = "\ufdd0"
-"""A noncharacter around each match. Unlike a tag, it is nothing that a page or terminal obeys."""
+"""A noncharacter that surrounds each match. Unlike a tag, no page or terminal interprets it."""
 SNIPPET_LENGTH = 260
 TITLE_LENGTH = 300
 
@@ -20,12 +20,12 @@ def fetch(collection: Collection, body: Json, query: str = "") -> list[Hit]:
     # lifts this has a different name on each. Such a page goes without snippets.
     for shown in (fields, [title] if title else []):
         try:
-            answer = collection.ask({**body, "highlight": _highlight(shown, title, query)})
+            answer = collection.search({**body, "highlight": _highlight(shown, title, query)})
             break
         except BadRequest:
             continue
     else:
-        answer = collection.ask(body)
+        answer = collection.search(body)
     return [_hit(collection, hit) for hit in answer["hits"]["hits"]]
 
 
@@ -38,7 +38,7 @@ def _highlight(fields: Sequence[str], title: str | None, query: str) -> Json:
     }
     return {
         "fields": {field: whole if field == title else best for field in fields},
-        # Only the user's own words: marks on feedback's words would look like mistakes.
+        # Highlight only the user's words. Highlighted feedback words would look like mistakes.
         "highlight_query": words_in(fields, query) if query else {"match_none": {}},
         "pre_tags": [MARK],
         "post_tags": [MARK],

@@ -1,4 +1,4 @@
-"""What a search takes and gives. The CLI's JSON and the API's are these classes."""
+"""The request and result types of a search. The CLI and the API print these as JSON."""
 
 import math
 from dataclasses import dataclass
@@ -11,14 +11,14 @@ Match = Literal["all", "any"]
 Order = Literal["count", "significance"]
 
 RESULT_WINDOW = 10_000
-"""How deep a server pages unless it is told otherwise."""
+"""The servers' default limit on how deep results can be paged."""
 MAX_FILTERS = 30
 MAX_TYPED = 100
 """The most characters that are looked for within keys."""
 
 
 class BadRequest(IndexerError):
-    """The fault is in the request, and not in the server or the index."""
+    """The request is invalid. The server and the index are fine."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,11 +26,11 @@ class RankingWeights:
     """The weight of each signal that is added to the text's BM25 score. Zero turns one off."""
 
     boost: float = 0.15
-    """The query among a document's keyphrases."""
+    """The weight of matches between the query and a document's keyphrases."""
     topic: float = 1.0
-    """The query's words again, each by how often the index has it in a keyphrase."""
+    """The weight of the query's words, each scaled by how often the index has it in a keyphrase."""
     feedback: float = 1.25
-    """Words from the best hits' keyphrases, all together, relative to the query's own."""
+    """The total weight of words from the best hits' keyphrases, relative to the query's words."""
 
     def __post_init__(self) -> None:
         for name, weight in vars(self).items():

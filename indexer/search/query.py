@@ -7,7 +7,7 @@ from indexer.search.collection import Collection
 from indexer.search.model import Json, Match, Phrase
 
 TIE_BREAKER = 0.5
-"""What a word in a second field adds. This beat one joined field and the other match types."""
+"""The weight of a match in a second field. This beat one joined field and other match types."""
 SHUFFLED: Json = {"function_score": {"random_score": {"seed": 1, "field": "_seq_no"}}}
 
 
@@ -20,7 +20,7 @@ def words_in(fields: Sequence[str], text: str, weight: float = 1) -> Json:
 def text_match(
     collection: Collection, text: str, weight: float = 1, *, also: Sequence[str] = ()
 ) -> Json:
-    """Plain BM25 over the source fields, and `also` over those."""
+    """A plain BM25 query over the source fields and the fields in `also`."""
     own = collection.field_groups.get("", [])
     groups = {**collection.field_groups, "": own + [field for field in also if field not in own]}
     clauses = [

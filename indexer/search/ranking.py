@@ -11,17 +11,17 @@ from indexer.search.collection import Collection
 from indexer.search.model import Json, RankingWeights
 
 WINDOW = 500
-"""The best matches of each shard that are reordered. It is the same for every page."""
+"""How many of each shard's best matches are reordered. It is the same for every page."""
 PAIR = 3
-"""What two of the query's words side by side in a keyphrase add, relative to the boost."""
+"""The weight of two query words side by side in a keyphrase, relative to the boost."""
 EXACT = 1.5
-"""What a whole top keyphrase in the query adds, relative to the boost."""
+"""The weight of a whole top keyphrase in the query, relative to the boost."""
 TOPIC_SAMPLE = 300
-"""The documents of each shard by which a word is judged."""
+"""How many documents per shard are sampled to measure how topical a word is."""
 FEEDBACK_DOCUMENTS = 5
 FEEDBACK_WORDS = 30
 SHARPNESS = 8
-"""A hit with 90% of the best score has 0.9 ** 8, or 43%, of its say. A clear winner rules alone."""
+"""A hit with 90% of the best score gets 0.9 ** 8, or 43%, of the best hit's weight in feedback."""
 
 CLAUSES = 900
 """OpenSearch and the smallest Elasticsearch node take 1,024 terms. The rest is for filters."""
@@ -29,7 +29,7 @@ MAX_KEYS = 100
 
 
 def longest_query(collection: Collection) -> int:
-    """In words, each of which is a term in each field."""
+    """The most words in a query. Each word counts as one term per field."""
     return max(CLAUSES // sum(map(len, collection.field_groups.values())), 1)
 
 
@@ -64,7 +64,7 @@ def _rescored(collection: Collection, matching: Json, signals: list[Json]) -> Js
 
 
 def _boosts(collection: Collection, text: str, boost: float) -> list[Json]:
-    """The query among a document's keyphrases: as words, as pairs of words and as whole phrases."""
+    """Queries on a document's keyphrases: for single words, pairs of words and whole phrases."""
     pairs = words.pairs(text, collection)
     keys = words.keys_within(text, collection)[:MAX_KEYS]
     return [
@@ -79,7 +79,7 @@ def _topicality(collection: Collection, asked: list[str]) -> dict[str, float]:
 
     "Turbulence" mostly is and "interested" never is, though both may be just as rare.
     """
-    answers = collection.ask_many(
+    answers = collection.search_many(
         [
             {
                 "query": query.combined(filter=[query.text_match(collection, word)]),
@@ -105,7 +105,7 @@ def _feedback(collection: Collection, body: Json, size: int) -> dict[str, float]
     """
     best = {"size": FEEDBACK_DOCUMENTS, "_source": collection.phrase_source}
     weights: dict[str, float] = defaultdict(float)
-    for hit in collection.ask({**body, **best, "track_total_hits": False})["hits"]["hits"]:
+    for hit in collection.search({**body, **best, "track_total_hits": False})["hits"]["hits"]:
         for each in collection.keyphrases(hit):
             found = words.content_words(each.phrase, collection)
             for word in found:

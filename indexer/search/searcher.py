@@ -24,7 +24,7 @@ LIKE_PHRASES = 25
 
 
 class Selection(NamedTuple):
-    """The documents that a request asks for, in no order yet."""
+    """The query clauses that select a request's documents, before ranking."""
 
     text: str
     like: Hit | None
@@ -38,7 +38,7 @@ class Selection(NamedTuple):
 
 
 class Searcher:
-    """Reads the index's settings and each facet's label once, so make a new one now and then."""
+    """Searches one index. It caches settings and labels, so a service should replace it regularly."""
 
     def __init__(self, client: Elasticsearch, index: str) -> None:
         self.collection = Collection.open(client, index)
@@ -112,7 +112,7 @@ class Searcher:
             pattern = facets.starting_with(collection, request.facet_text, any_word=True)
             total, offered = facets.find(collection, scope, pattern, size=size)
         else:
-            # The whole index stands out from nothing.
+            # Significance compares the hits with the whole index, so it needs a query or filter.
             order = request.order if chosen.must or (chosen.keys and not widening) else "count"
             total, offered = facets.offer(collection, scope, size=size, order=order)
         filters = dict.fromkeys(chosen.keys, total)

@@ -1,4 +1,4 @@
-"""A rough idea of a text's words. The server's analyzers have the last say on what matches."""
+"""Approximate tokenising of a query. The server's analyzers decide what really matches."""
 
 import itertools
 import re
@@ -15,7 +15,7 @@ KEY_PART = re.compile(rf"[{UNSPACED}]|[^ {UNSPACED}]+")
 
 MAX_CHARACTERS = 5_000
 LONGEST_KEY = 4
-"""In words. Without spaces, three characters count for one."""
+"""The most words in a key. In scripts without spaces, three characters count as one word."""
 
 
 def shortened(text: str, words: int) -> str:

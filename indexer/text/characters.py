@@ -1,4 +1,4 @@
-"""One spelling for characters that look alike or cannot be seen."""
+"""Normalising characters that look alike, and removing those that are invisible."""
 
 import re
 import unicodedata
@@ -28,7 +28,7 @@ def normalise(text: str, language: Language) -> str:
 
 
 def gap(left: str, right: str, between_words: str, language: Language) -> str:
-    """What belongs between two pieces: nothing if they are halves of a word."""
+    """Return `between_words` if both pieces are words, or "" if they are halves of one word."""
     known = language.frequencies
     left, right = left.lower(), right.lower()
     are_words = left in known and right in known and left + right not in known

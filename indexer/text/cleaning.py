@@ -1,7 +1,7 @@
-"""Raw text to plain prose, in which a line break means that no phrase may cross.
+"""Cleaning raw text into plain prose, in which no phrase may cross a line break.
 
-Any field may hold HTML or Markdown, whole or in scraps and beside plain "a < b", so markup is
-recognised piece by piece and never parsed. Every pattern takes linear time.
+Any field may hold HTML or Markdown, whole or in fragments and beside plain "a < b", so markup is
+recognised piece by piece instead of being parsed. Every pattern takes linear time.
 """
 
 import html

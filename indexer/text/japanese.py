@@ -7,7 +7,7 @@ from indexer.core.errors import require_extra
 from indexer.text.languages import Language
 from indexer.text.tokens import split
 
-# Sudachi takes at most 49,149 bytes a call. Latin text stays away from it, so C++ is one word.
+# Sudachi accepts at most 49,149 bytes per call. It never sees Latin text, so C++ stays one word.
 JAPANESE = re.compile(r"([\u3001-\u9fff]{1,4000} ?)")
 LETTERS = {
     "名詞,固有名詞": "P",

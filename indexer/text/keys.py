@@ -1,6 +1,6 @@
-"""A phrase's key: the same for case, plural and hyphen variants, and for nothing else.
+"""A phrase's key, which is the same for its case, plural and hyphen variants only.
 
-A stemmer would be shorter, but it merges "university" with "universe".
+A stemmer would need less code, but it merges "university" with "universe".
 """
 
 import functools
@@ -15,7 +15,7 @@ HYPHEN = re.compile("[-–]")
 CJK_RUN = re.compile(r"[\u3000-\u9fff]+")
 CJK_SPACE = re.compile(r"(?<=[\u3000-\u9fff]) | (?=[\u3000-\u9fff])")
 
-# A look-alike that is this much rarer is another word: "physic" is no singular of "physics".
+# A supposed singular that is this much rarer is another word, as "physic" is beside "physics".
 RAREST_SINGULAR = 1 / 40
 UNLISTED = 3e-7
 

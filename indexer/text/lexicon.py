@@ -1,4 +1,4 @@
-"""All that depends on a word alone, worked out when the word is first seen."""
+"""A cache of everything that depends on a word alone, computed when the word is first seen."""
 
 import math
 import re
@@ -11,7 +11,7 @@ from indexer.text.keys import word_key
 from indexer.text.languages import Language
 
 CAPACITY = 60_000
-"""Past this many words the lexicon starts afresh, so a worker's memory stays flat."""
+"""The lexicon is emptied when it holds more words than this, which bounds a worker's memory."""
 LONGEST_WORD = 48
 UNLISTED_RARITY = 6.5
 
@@ -45,7 +45,7 @@ class Lexicon:
         self.embedded: Floats = np.zeros((1, 96), np.float32)
 
     def look_up(self, words: list[str]) -> Ints:
-        """Each word's row in `keys`, `traits` and `embedded`, good until the next call."""
+        """Return each word's row in `keys`, `traits` and `embedded`, valid until the next call."""
         try:
             return np.fromiter(map(self.rows.__getitem__, words), np.intp, len(words))
         except KeyError:
@@ -78,7 +78,7 @@ class Lexicon:
         )
 
     def fixed_tag(self, word: str, lower: str, is_acronym: bool) -> str:
-        """The tag that a word has in any context, or a mark that `text.overruling` explains."""
+        """The tag that a word has in any context, or a mark that `tagged.overruling` explains."""
         if lower == "'s" or word == "'":
             return "!"
         if not word[-1].isalnum() and not any(map(str.isalnum, word)):

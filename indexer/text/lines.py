@@ -1,4 +1,4 @@
-"""Tell the line breaks of hard-wrapped prose from those that end a heading or a list item."""
+"""Joining hard-wrapped lines, while keeping headings and list items apart."""
 
 import itertools
 import re

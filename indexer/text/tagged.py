@@ -19,7 +19,7 @@ from indexer.text.tags import TAGS
 Codes = NDArray[np.uint8]
 
 PART = 16_384
-"""Words looked up at once, which bounds the memory that one long text of new words can take."""
+"""How many words are looked up at once. This bounds the memory for a long text of new words."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,11 +28,11 @@ class Text:
 
     written: list[str]
     words: list[str]
-    """As written, but that words in headings have their usual case."""
+    """The same as `written`, except that words in headings have their usual case."""
     keys: list[str]
     tags: str
     codes: Codes
-    """The tags as numbers, and then a full stop, so that every span has neighbours."""
+    """The tags' character codes, with a final full stop so that every span has neighbours."""
     traits: NDArray[Any]
     """Rarity (−log10 of a word's frequency), and whether it is generic or an acronym."""
     title_length: int
@@ -42,12 +42,12 @@ class Split(NamedTuple):
     written: list[str]
     words: list[str]
     tags: Codes
-    """Sudachi's, or room for the network's."""
+    """Sudachi's tags, or an empty array for the network to fill."""
     title_length: int
 
 
 def overruling() -> Codes:
-    """The tag that stands, by the lexicon's fixed tag and the tagger's."""
+    """Build the table that gives the final tag for each pair of fixed tag and predicted tag."""
     table = np.zeros((128, 128), np.uint8)
     for tagged in TAGS:
         verdicts = {fixed: fixed for fixed in TAGS} | {
@@ -77,7 +77,7 @@ class TextReader:
 
     def read(self, documents: Iterable[Document]) -> list[Text]:
         split = [self.split(document) for document in documents]
-        # New words cost less together than a document at a time.
+        # Learning a batch's new words together is cheaper than learning them per document.
         every_word = itertools.chain.from_iterable(each.words for each in split)
         self.lexicon.learn(list(itertools.islice(every_word, PART)))
         return [self.tag(*each) for each in split]

@@ -55,5 +55,5 @@ def letter(label: str) -> str:
 
 @functools.cache
 def among(letters: str) -> Bools:
-    """A table that says, by a tag's code, whether it is one of these."""
+    """Return a table, indexed by a tag's code, that is true for these letters."""
     return np.isin(np.arange(128), list(letters.encode()))

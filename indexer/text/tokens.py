@@ -33,7 +33,9 @@ def split(text: str, language: Language) -> list[str]:
 
 
 def recased(words: list[str], text: str, language: Language) -> list[str]:
-    """Give words in Title Case or CAPITAL lines their usual case, or they would pass for names."""
+    """Give words in Title Case or UPPER CASE lines their usual case, so they are not tagged as
+    names.
+    """
     lines = text.split("\n")
     if not any(map(is_heading, lines)):
         return words
@@ -66,7 +68,7 @@ def line_ends(words: list[str]) -> list[int]:
 def is_heading(line: str) -> bool:
     if line.isupper():
         return " " in line
-    if len(line) > 200 or line.endswith("."):  # A sentence, however many names it has.
+    if len(line) > 200 or line.endswith("."):  # This is a sentence, even if it is full of names.
         return False
     initials = [word[0] for word in line.split() if len(word) > 3 and word[0].isalpha()]
     return len(initials) > 1 and sum(map(str.isupper, initials)) >= 0.8 * len(initials)

@@ -40,9 +40,9 @@ LENGTH_SHRINKAGE = 1e-2
 
 class Example(NamedTuple):
     signals: Floats
-    """A row a candidate: its signals, and then the same times the text's longness."""
+    """Shaped (candidate, feature): the signals, then the same times the text's longness."""
     wanted: Floats
-    """The labelled candidates share the document's weight."""
+    """Each candidate's target weight. The labelled ones share the document's weight."""
 
 
 def examples(folder: Path, encoder: EncoderName) -> tuple[list[str], list[Example]]:
@@ -70,7 +70,7 @@ def examples(folder: Path, encoder: EncoderName) -> tuple[list[str], list[Exampl
 
 
 def fit(found: list[Example]) -> Floats:
-    """A row a signal: its weight in a short text and in a long one."""
+    """Return each signal's weight in a short text and in a long one, shaped (signal, 2)."""
     table = np.vstack([example.signals for example in found])
     wanted = np.concatenate([example.wanted for example in found])
     wanted /= wanted.sum()

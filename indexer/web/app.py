@@ -1,4 +1,4 @@
-"""The application: the API, the page, and what every answer has in common."""
+"""The web application: the API, the page, and shared headers and error handling."""
 
 import logging
 from collections.abc import Sequence
@@ -53,7 +53,7 @@ def create_app(
     def failed(_: Request, error: IndexerError) -> JSONResponse:
         if status := STATUSES.get(type(error)):
             return JSONResponse({"detail": str(error)}, status)
-        # The cause can name the cluster's hosts and accounts, which is not for visitors.
+        # The cause can name the cluster's hosts and accounts, so visitors must not see it.
         log.error("A search failed: %s", error)
         detail = "The search server is not available. The log of `indexer serve` says why."
         return JSONResponse({"detail": detail}, 503)

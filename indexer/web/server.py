@@ -16,7 +16,7 @@ from indexer.search.collection import NotEnriched
 from indexer.web.app import create_app
 
 MAX_REQUEST = 1_000_000
-"""Bytes in a request's line and headers: enough for a pasted document as the query."""
+"""The most bytes in a request's line and headers. A pasted document fits as the query."""
 
 
 def serve(client: Elasticsearch, indices: Sequence[str], *, host: str, port: int) -> None:

@@ -9,8 +9,8 @@ from indexer import Document
 from indexer.evaluation.keyphrases import score
 from indexer.reading.labels import Labelled
 from indexer.reading.phrase_lists import read_groups
-from tests.extraction.benchmark_data import SHARED, needs_data
 from tests.processes import run_cli
+from tests.shared_data import SHARED, needs_data
 
 TEXT = "Heat pumps warm the house. A heat pump needs a clean filter and a quiet fan."
 
@@ -66,6 +66,7 @@ def test_explain_gives_signals_a_graph_and_a_picture(tmp_path, extractor):
     assert "occurrences" in run_cli("explain", "-", input=TEXT).stdout
 
 
+@pytest.mark.slow
 def test_trained_vectors_serve_key2vec(tmp_path, articles):
     gensim = pytest.importorskip("gensim")
     corpus, vectors = tmp_path / "corpus.jsonl", tmp_path / "phrases.bin"

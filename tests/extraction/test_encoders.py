@@ -14,7 +14,7 @@ from indexer.models.encoders.pytorch import TorchRunner
 from indexer.models.encoders.transformer import Transformer
 from indexer.models.hub import model_folder
 from indexer.text.languages import LANGUAGES
-from tests.extraction.benchmark_data import SHARED, needs_data
+from tests.shared_data import SHARED, needs_data
 
 MODEL = LANGUAGES["en"].model
 PASSAGES = [

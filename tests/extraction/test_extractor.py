@@ -1,4 +1,5 @@
 import itertools
+import multiprocessing
 import random
 import subprocess
 import sys
@@ -89,6 +90,17 @@ def test_processes_and_threads_agree_with_one_core(extractor, articles, monkeypa
         )
 
 
+def test_a_dead_child_fails_no_later_call(extractor, articles, monkeypatch):
+    expected = list(extractor.extract_many(articles))
+    monkeypatch.setattr(extractor_module, "BATCH_DOCUMENTS", 5)
+    others = set(multiprocessing.active_children())
+    with Extractor(jobs=2) as pooled:
+        list(pooled.extract_many(articles))
+        (set(multiprocessing.active_children()) - others).pop().kill()
+        assert list(pooled.extract_many(articles)) == expected
+    assert set(multiprocessing.active_children()) <= others
+
+
 def test_ranking_keeps_to_one_thread(monkeypatch):
     extractor, threads = Extractor(), set()
     rank = extractor.stages.rank
@@ -126,6 +138,8 @@ def test_a_long_text_is_read_to_its_end(extractor):
         (lambda: Extractor().extract("x" * (MAX_CHARACTERS + 1)), "limit is 5,000,000"),
         (lambda: Extractor().extract(None), "is a string"),
         (lambda: list(Extractor().extract_many("one text")), "use extract"),
+        (lambda: list(Extractor().extract_many({"title": "a", "text": "b"})), "use extract"),
+        (lambda: list(Extractor().extract_many(Document("a", "b"))), "use extract"),
     ],
 )
 def test_bad_input_names_its_cause(call, message):

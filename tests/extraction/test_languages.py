@@ -19,6 +19,7 @@ JAPANESE = (
 )
 
 
+@pytest.mark.slow
 def test_french_phrases():
     found = Extractor(language="fr").extract(FRENCH)
     assert (found[0].phrase, found[0].key) == ("panneaux solaires", "panneau solaire")
@@ -28,6 +29,7 @@ def test_french_phrases():
     assert all(phrase_key(k.phrase, "fr") == k.key for k in found)
 
 
+@pytest.mark.slow
 def test_japanese_phrases():
     pytest.importorskip("sudachipy")
     found = Extractor(language="ja").extract(JAPANESE)
@@ -37,6 +39,7 @@ def test_japanese_phrases():
     assert all(phrase_key(k.phrase, "ja") == k.key for k in found)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", get_args(MethodName))
 @pytest.mark.parametrize(
     ("language", "text", "key"),

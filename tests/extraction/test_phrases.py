@@ -4,7 +4,7 @@ import pytest
 
 from indexer import Document, Extractor
 from indexer.text.stems import stemmed
-from tests.extraction.benchmark_data import needs_data, rows
+from tests.shared_data import needs_data, rows
 
 
 @pytest.mark.parametrize(

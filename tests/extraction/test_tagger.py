@@ -26,7 +26,7 @@ def test_string_ids_are_spacys():
         assert string_id(word) == hash_string(word)
 
 
-@pytest.mark.parametrize("code", ["en", "fr"])
+@pytest.mark.parametrize("code", ["en", pytest.param("fr", marks=pytest.mark.slow)])
 def test_the_first_layer_is_spacys(code):
     language = LANGUAGES[code]
     nlp = load_spacy_model(language.spacy_model, exclude=UNUSED)

@@ -1,7 +1,10 @@
+import pytest
+
 from tests.indexing.faults import RESUME_WITHIN, Ordeal
 from tests.writers import Audit
 
 
+@pytest.mark.slow
 def test_nothing_is_lost_under_writers_and_crashes(own_server, own_broker, tmp_path):
     ordeal = Ordeal(own_server, own_broker, tmp_path, documents=4200, seed=1)
     audit, resumed = ordeal.run()

@@ -193,6 +193,7 @@ def test_a_block_is_waited_out(docs, intercept, monkeypatch, block):
         )
 
     docs.put("1", REEF)
+    monkeypatch.setattr(in_place, "ROUNDS", 2)
     intercept("_bulk", lambda _: set_block(True))
     monkeypatch.setattr(retries, "RETRY_SECONDS", 0)
     with pytest.raises(Unavailable, match="blocked"):

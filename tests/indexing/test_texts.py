@@ -61,6 +61,15 @@ def test_only_what_decides_the_phrases_changes_the_digest():
     assert base.digest not in {dataclasses.replace(base, **each).digest for each in other}
 
 
+def test_a_changed_default_does_not_change_the_digest_of_an_index(monkeypatch):
+    meta = json.loads(json.dumps(IndexSettings(fields=("title", "text")).to_meta()))
+    monkeypatch.setitem(Options.__init__.__kwdefaults__, "top", 15)
+    assert Options().top == 15
+    assert from_mapping({"_meta": {META_KEY: meta}}).digest == "fb0e6135"
+    del meta["options"]["top"]  # As if the index were older than the option.
+    assert from_mapping({"_meta": {META_KEY: meta}}).digest == "fb0e6135"
+
+
 def test_settings_survive_json_and_a_later_format_is_refused():
     options = Options(blocked=("a",), synonyms=(("b", "c"),))
     chosen = IndexSettings(fields=("text",), options=options)

@@ -61,7 +61,7 @@ def test_backfill_is_capped_and_a_new_document_goes_first(queue, docs):
     watching = queue.watch(docs.index)
     for _ in range(3):
         watching.step()
-    assert queue.length("backfill") == dispatcher.RANGES_A_PROCESS
+    assert queue.length("backfill") == dispatcher.RANGES_PER_PROCESS
     docs.put("new", BEES)
     watching.step()
     message = queue.take()
@@ -73,7 +73,7 @@ def test_backfill_is_capped_and_a_new_document_goes_first(queue, docs):
     assert found.lag_seconds > 0
     # Ten ranges, and none for our own writes.
     assert queue.drain(watching) == 10
-    assert docs.enriched() == 101 and watching.standings[docs.index].lag == 0
+    assert docs.enriched() == 101 and watching.states[docs.index].lag == 0
 
 
 def test_a_bulk_load_does_not_flood_the_live_lane(queue, docs):
@@ -82,7 +82,7 @@ def test_a_bulk_load_does_not_flood_the_live_lane(queue, docs):
     watching.step()
     docs.fill(100)
     watching.step()
-    assert queue.length("live") == dispatcher.LIVE_BATCHES_A_PROCESS
+    assert queue.length("live") == dispatcher.LIVE_BATCHES_PER_PROCESS
     queue.drain(watching)
     assert docs.enriched() == 100
 
@@ -94,7 +94,7 @@ def test_of_two_watchers_one_plans_and_the_other_takes_over(queue, docs):
     docs.put("2", REEF)
     second.step()
     assert queue.length("live") + queue.length("backfill") == 1
-    assert not second.standings[docs.index].leading
+    assert not second.states[docs.index].leading
     [lease] = queue.broker.redis.keys("*:lease")
     queue.broker.redis.pexpire(lease, 0)
     queue.drain(second)
@@ -121,7 +121,7 @@ def test_a_message_delivered_twice_is_worked_once(queue, docs, intercept):
     consumer.consume(message, id)
     consumer.consume(message, "a copy, afterwards")
     watching.step()
-    assert watching.standings[docs.index].progress.tally == {"written": 1}
+    assert watching.states[docs.index].progress.tally == {"written": 1}
 
 
 def test_a_blocked_index_rests_and_says_why(queue, docs):
@@ -146,6 +146,14 @@ def test_a_queued_range_of_older_settings_is_dropped(queue, docs):
     assert not docs.terms("1")
     queue.drain(watching)
     assert len(docs.terms("1")["key"]) == 1
+
+
+def test_a_range_whose_index_is_gone_is_dropped_with_a_warning(queue, docs, caplog):
+    docs.put("1", REEF)
+    queue.watch(docs.index).step()
+    docs.client.indices.delete(index=docs.index)
+    consumer.consume(*queue.take())
+    assert "Dropped a range" in caplog.text and docs.index in caplog.text
 
 
 def test_a_deleted_index_stays_deleted_and_its_successor_is_followed(queue, docs):

@@ -1,35 +1,38 @@
 """Real `celery -A workers worker` and `indexer watch` processes."""
 
-import gzip
 import json
 import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+import redis
 import urllib3
+from kombu import Connection
 
 from indexer.core.errors import IndexerError
 from indexer.local.daemon import free_port
 from indexer.queueing import backfill
 from tests.indexing.stack import WORKER
 from tests.processes import eventually, run_cli
+from tests.shared_data import needs_data, rows
 
-SCIFACT = Path(__file__).parents[3] / "shared/data/search/scifact/corpus.jsonl.gz"
 BEES = "Honey bees carry pollen grains between apple orchards."
 
 
-def corpus():
-    if not SCIFACT.exists():
-        texts = (f"Coral reef number {n} suffers from ocean warming." for n in range(1200))
-        return [{"_id": str(n), "title": "Reefs", "text": text} for n, text in enumerate(texts)]
-    with gzip.open(SCIFACT, "rt") as lines:
-        return list(map(json.loads, lines))
+def sample_corpus():
+    texts = (f"Coral reef number {n} suffers from ocean warming." for n in range(1200))
+    return [{"_id": str(n), "title": "Reefs", "text": text} for n, text in enumerate(texts)]
 
 
-def test_documents_from_any_client_get_terms_and_facets(stack, docs, server_url):
+def scifact():
+    return rows("data/search/scifact/corpus.jsonl.gz")
+
+
+@pytest.mark.parametrize("corpus", [sample_corpus, pytest.param(scifact, marks=needs_data)])
+@pytest.mark.slow
+def test_documents_from_any_client_get_terms_and_facets(stack, docs, server_url, corpus):
     documents, port = corpus(), free_port()
     docs.client.indices.create(index=docs.index)
     stack.worker(env={"INDEXER_LOG_FORMAT": "json"})
@@ -71,6 +74,7 @@ def test_documents_from_any_client_get_terms_and_facets(stack, docs, server_url)
     assert watcher.wait(30) == 0 and not stack.broker.redis.keys("*:lease")
 
 
+@pytest.mark.slow
 def test_a_queued_backfill_isolates_a_document_that_kills_workers(stack, docs, poisoned):
     docs.fill(700)
     docs.put("350", "POISON")
@@ -109,6 +113,7 @@ def test_a_worker_without_a_gpu_does_not_import_pytorch(stack):
     )
 
 
+@pytest.mark.slow
 def test_a_busy_worker_outlives_redis(stack, docs, own_broker):
     docs.fill(1200)
     worker = stack.worker("--concurrency", 2)
@@ -119,3 +124,16 @@ def test_a_busy_worker_outlives_redis(stack, docs, own_broker):
     own_broker.start()
     eventually(lambda: worker.poll() is not None or docs.enriched() == 1200, 180)
     assert worker.poll() is None
+
+
+def test_kombu_still_needs_its_patch_and_still_takes_it(broker_url):
+    from workers import reconnecting
+
+    with Connection(broker_url) as connection:
+        channel = connection.channel()
+        channel.close()
+    # If the first no longer fails so, kombu has been fixed: delete workers/reconnecting.py.
+    with pytest.raises(AttributeError):
+        reconnecting.original_parameters(channel)
+    with pytest.raises(redis.ConnectionError):
+        channel._create_client()

@@ -8,6 +8,7 @@ import signal
 import urllib.request
 
 import psutil
+import pytest
 
 from indexer.local import Engine
 from tests.processes import eventually, run_cli, start_cli
@@ -22,6 +23,7 @@ def survivors(home):
     ]
 
 
+@pytest.mark.slow
 def test_without_a_terminal_it_prints_a_faceted_search_and_exits(empty_home, client, server_url):
     # The server that the shell names stands for one that matters.
     before = client.indices.exists(index="demo").body
@@ -33,6 +35,7 @@ def test_without_a_terminal_it_prints_a_faceted_search_and_exits(empty_home, cli
     assert client.indices.exists(index="demo").body == before
 
 
+@pytest.mark.slow
 def test_on_a_terminal_it_serves_the_users_files_until_ctrl_c(empty_home, tmp_path):
     (tmp_path / "a.txt").write_text("The heat pump is quiet.")
     env = {"INDEXER_HOME": str(empty_home)}

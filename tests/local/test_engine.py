@@ -20,6 +20,7 @@ def fetch(url, body=None):
         return json.load(response)
 
 
+@pytest.mark.slow
 def test_start_status_stop_and_restart_in_a_private_home(empty_home):
     def local(command, **options):
         return run_cli("local", command, env={"INDEXER_HOME": str(empty_home)}, **options)

@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.processes import start_cli
 from tests.search.indices import MARKUP
 
+pytestmark = pytest.mark.slow
 expect.set_options(timeout=20_000)
 
 

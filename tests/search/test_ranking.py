@@ -13,7 +13,7 @@ QUERIES = ["neural networks", "energy storage for the power grid", "water"]
 
 def ranked(searcher, query, weights):
     body = searcher.dsl(SearchRequest(query=query, size=200), weights)
-    return [hit["_id"] for hit in searcher.collection.ask(body)["hits"]["hits"]]
+    return [hit["_id"] for hit in searcher.collection.search(body)["hits"]["hits"]]
 
 
 def test_a_keyphrase_breaks_a_tie_and_a_whole_strong_one_most(client, index):

@@ -17,9 +17,9 @@ from indexer.text.tagged import Text
 from indexer.text.tags import among
 
 LONGEST = 6
-"""Words in a phrase of the default method."""
+"""The most words in a phrase of the default method."""
 MOST_SPANS = 700_000
-"""The longest prose has fewer. A text of nothing but nouns could fill the memory with them."""
+"""No prose within the length limit has this many spans. A text of only nouns could fill memory."""
 
 
 def index_terms(text: Text, language: Language, lists: PhraseLists, top: int) -> Candidates:
@@ -66,7 +66,10 @@ def nested_phrases(text: Text, language: Language) -> list[Span]:
 
 @functools.lru_cache(20_000)
 def matches(grammar: str, tags: str, has_object: bool) -> Iterable[Span]:
-    """A verb form can end a phrase, as in "machine learning", but not if an object follows."""
+    """The spans of `tags` that match the grammar.
+
+    A verb form can end a phrase, as in "machine learning", unless an object follows it.
+    """
     pattern = re.compile(grammar)
     last = len(tags) - (has_object and tags[-1] in "GM")
     return [
@@ -78,7 +81,7 @@ def matches(grammar: str, tags: str, has_object: bool) -> Iterable[Span]:
 
 
 def names_a_subject(text: Text, candidates: Candidates) -> Bools:
-    """False for "results" and "proposed method", and for a verb form that occurs once alone."""
+    """Mask out generic phrases such as "proposed method", and lone verb forms that occur once."""
     places, recurs = candidates.places, candidates.counts > 1
     tags = text.codes[places]
     is_single = places[:, 0] == places[:, -1]

@@ -1,7 +1,7 @@
 """The default method's prior: its logarithm is a weighted sum of signals.
 
 Each signal has one weight for a short text and one for a long one. The weights are written by
-benchmarks/fit.py, from training splits only.
+`indexer.training.prior`, from training splits only.
 """
 
 import functools
@@ -18,7 +18,7 @@ SHORT, LONG = 170, 9000
 
 
 def longness(words: int) -> float:
-    """From 0 for an abstract to 1 for a whole paper."""
+    """A text's length on a log scale, from 0 for an abstract to 1 for a whole paper."""
     return min(max(math.log(words / SHORT) / math.log(LONG / SHORT), 0), 1)
 
 
@@ -29,7 +29,7 @@ def weights(encoder: str, names: tuple[str, ...]) -> Floats:
 
 
 def terms(signals: Signals, *, words: int, has_context: bool) -> Floats:
-    """Each signal's term of the logarithm: a row a signal, and a column a candidate."""
+    """Return each signal's term in the prior's logarithm, shaped (signal, candidate)."""
     short, long = weights("contextual" if has_context else "static", tuple(signals))
     mixed = short + longness(words) * (long - short)
     products: Floats = np.array(list(signals.values()), np.float64) * mixed[:, None]

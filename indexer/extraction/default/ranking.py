@@ -22,7 +22,7 @@ NODES = 48
 NEIGHBOURS = 12
 DAMPING = 0.2
 SAMPLE = 1024
-"""Words, evenly spread, that make the vector of a longer text."""
+"""A long text's vector is made from at most this many words, evenly spread."""
 
 
 def rank(subject: Subject) -> Ranking:
@@ -31,7 +31,8 @@ def rank(subject: Subject) -> Ranking:
 
     first = first_signals(subject)
     first_terms = weigh(first)
-    stands_alone = first[signals.ENCLOSED] < 1  # Not "Parkinson", where each has its "'s disease".
+    # False for "Parkinson" if "'s disease" always follows it.
+    stands_alone = first[signals.ENCLOSED] < 1
     merits = np.where(stands_alone, first_terms.sum(0), -np.inf)
     kept = stands_alone & best(merits, max(NODES, 2 * subject.options.top))
     candidates = subject.candidates.only(kept)
@@ -76,6 +77,6 @@ def meaning(subject: Subject, candidates: Candidates) -> tuple[Floats, Floats, S
 
 @functools.lru_cache(4)
 def plain(static: Encoder, language: Language) -> Floats:
-    """The direction of words that say little, which finds those that no list names."""
+    """The mean direction of the weak words, which reveals similar words that are on no list."""
     (vectors,) = static.encode([sorted(language.weak_words)])
     return unit(vectors.sum(0))

@@ -13,7 +13,7 @@ PADDING = re.compile(".*OT?|[WG]+")
 
 
 def distinct(text: Text, ranking: Ranking) -> Iterator[int]:
-    """Best first, without the phrases that only repeat a better one."""
+    """Yield candidates best first, skipping those that only repeat a better one."""
     candidates = ranking.candidates
     spans, counts = candidates.spans(), candidates.counts.tolist()
     # Keys between bars and spaces, so that one search finds a whole key or any run of its words.

@@ -1,6 +1,7 @@
-"""What the default method's prior knows about each candidate, as named signals.
+"""The signals that the default method's prior weighs, with one value per candidate.
 
-Constants inside a signal only put a usual candidate near zero, for the reader of `explain`.
+Constants inside a signal only move a typical candidate near zero, which makes `explain` easier to
+read.
 """
 
 from collections import Counter
@@ -19,7 +20,7 @@ ENCLOSED = "share inside one recurring phrase"
 
 
 def use_signals(text: Text, candidates: Candidates, language: Language) -> Signals:
-    """How often, where and how freely each candidate occurs."""
+    """Signals for how often, where and how independently each candidate occurs."""
     owners, starts, ends = candidates.owners, candidates.starts, candidates.ends
     size, counts = len(candidates), candidates.counts
     before, after = text.codes[starts - 1], text.codes[ends]
@@ -44,7 +45,7 @@ def use_signals(text: Text, candidates: Candidates, language: Language) -> Signa
 
 
 def form_signals(text: Text, candidates: Candidates, language: Language) -> Signals:
-    """What kind of words each candidate is made of."""
+    """Signals for the kinds of words that each candidate is made of."""
     places = candidates.places
     opening, head = places[:, 0], places[:, -1]
     if language.head_first:
@@ -77,8 +78,9 @@ def form_signals(text: Text, candidates: Candidates, language: Language) -> Sign
 
 
 def fixedness(text: Text, candidates: Candidates, asked: Bools) -> Floats:
-    """1 for a recurring phrase whose first and last words occur nowhere else, as "cost of living"
-    may. Near 0 for "number of nodes"."""
+    """How fixed a phrase is: 1 if it recurs and its first and last words occur nowhere else, as
+    "cost of living" may, and near 0 for "number of nodes".
+    """
     shares = np.zeros(len(candidates))
     if len(numbers := np.flatnonzero(asked & (candidates.counts > 1))):
         counts = Counter(text.keys)
@@ -89,7 +91,7 @@ def fixedness(text: Text, candidates: Candidates, asked: Bools) -> Floats:
 
 
 def meaning_signals(related: Floats, plain: Floats, language: Language) -> Signals:
-    """Given each word's cosines to the text and to weak words, laid out as `Candidates.places`."""
+    """Signals from each word's cosine to the text and to the weak words, shaped like `places`."""
     return {
         "least related word": related.min(1),
         "plainest word": plain.max(1),
@@ -98,10 +100,10 @@ def meaning_signals(related: Floats, plain: Floats, language: Language) -> Signa
 
 
 def context_signals(candidates: Candidates, vectors: Floats) -> Signals:
-    """What an encoder makes of the text's opening, for which `vectors` has a row a word.
+    """Signals from the encoder's vectors for the text's opening, given as one row per word.
 
     A sentence encoder gives long vectors to the words that carry a text's meaning. Each signal is
-    centred on the candidates that the opening holds, so a later one is neither helped nor hurt.
+    centred on the candidates in the opening, so a later candidate neither gains nor loses.
     """
     inside = candidates.ends <= len(vectors)
     owners, starts, ends = (

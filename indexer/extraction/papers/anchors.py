@@ -49,7 +49,8 @@ def sif_means(
     weights = sif_weights(text.traits["rarity"]) * is_word
 
     first = next(encoded)
-    sums = np.zeros((len(numbers) + 1, first.shape[1]), np.float32)  # The last row is a waste bin.
+    # The last row collects the words of no candidate.
+    sums = np.zeros((len(numbers) + 1, first.shape[1]), np.float32)
     document, start = np.zeros_like(first[0]), 0
     for vectors in itertools.chain([first], encoded):
         part = slice(start, start := start + len(vectors))

@@ -10,7 +10,7 @@ NEIGHBOURS = 256
 
 
 def rank(subject: Subject, meaning: Floats | float = 1.0) -> Ranking:
-    """`meaning` scales the edges, which is all that Kimura et al. change."""
+    """Rank on the multipartite graph. Kimura et al. differ only in passing `meaning`."""
     candidates = subject.candidates
     weights = proximity(candidates, neighbours=NEIGHBOURS) * meaning
     clusters = topics(subject.text, candidates, subject.language)

@@ -74,7 +74,7 @@ def load_vectors(path: str) -> Callable[[list[str]], Floats]:
     try:
         with Path(path).open("rb"):  # Given a URL, gensim would fetch it.
             vectors = load_facebook_vectors(str(Path(path).resolve()))
-    except Exception as error:  # gensim meets a foreign file with errors of many types.
+    except Exception as error:  # gensim raises many types of error for a wrong file.
         raise IndexerError(
             f"Cannot read the phrase vectors {path} ({error}). Make them with train-phrases."
         ) from error

@@ -1,4 +1,4 @@
-"""Words in, vectors out."""
+"""Encoders, which give each word of a passage a vector."""
 
 from collections.abc import Hashable, Iterable, Iterator
 from pathlib import Path
@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 
 class Encoder(Hashable, Protocol):
     def encode(self, passages: Iterable[list[str]]) -> Iterator["Floats"]:
-        """Lazily give a matrix for each passage, with a row for each of its words."""
+        """Lazily yield a matrix for each passage, with one row per word."""
 
     def reach(self, words: list[str]) -> int:
-        """How many of these words one pass can read."""
+        """Return how many of the first words fit into one pass of the encoder."""
 
 
 def load_encoder(name: EncoderName, model: str, device: Device) -> Encoder:
-    """Import only the chosen encoder: each has its own heavy libraries."""
+    """Load an encoder. Only its own module is imported, as each needs different heavy libraries."""
     from indexer.models.devices import resolve
     from indexer.models.hub import model_folder
 

@@ -13,7 +13,7 @@ from indexer.models import runtime
 from indexer.models.encoders.pytorch import load_model
 from indexer.models.hub import derived_folder, onnx_file
 
-# BERT is written out, so that the default models need no PyTorch and get fused attention.
+# BERT's graph is written here, so that the default models need no PyTorch and get fused attention.
 BERT_LAYER = """
     fused{i} = MatMul(x{i}, qkv{i})
     biased{i} = Add(fused{i}, qkv_bias{i})

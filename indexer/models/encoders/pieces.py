@@ -1,4 +1,4 @@
-"""Words to a transformer's word pieces, and to windows of them."""
+"""Splitting words into a transformer's word pieces, and passages into windows."""
 
 import json
 from pathlib import Path
@@ -11,14 +11,14 @@ from indexer.core.arrays import Ints
 
 WINDOW = 256
 LONGEST_WORD = 48
-"""Characters read of one word. Longer ones are noise, such as hashes."""
+"""Only this many characters of a word are read. Longer words are noise, such as hashes."""
 
 
 class Window(NamedTuple):
     pieces: Ints
-    """With the model's opening and closing marks."""
+    """Piece ids, including the model's special tokens at both ends."""
     owners: Ints
-    """For each piece, the word of this window that it belongs to, or -1 for a mark."""
+    """For each piece, the position of its word in this window, or -1 for a special token."""
     words: int
 
 
@@ -47,7 +47,7 @@ class Splitter:
         return np.array(encoded.ids, np.int64), np.array(encoded.word_ids, np.int64)
 
     def window(self, words: list[str]) -> Window:
-        """As many of the first words as fit, and at least one."""
+        """Make a window of as many of the first words as fit, and of at least one."""
         words = words[: self.room]
         pieces, owners = self.split(words)
         count = max(int(owners[self.room]), 1) if len(pieces) > self.room else len(words)

@@ -1,4 +1,4 @@
-"""A transformer on PyTorch: the GPU's path."""
+"""Running a transformer on PyTorch, which is how it runs on a GPU."""
 
 import logging
 from collections.abc import Sequence

@@ -17,7 +17,7 @@ from indexer.models.hub import derived_folder, onnx_file
 
 LOOKAHEAD = 64
 CAPACITY = 60_000
-"""Past this many words the cache starts afresh, so a worker's memory stays flat."""
+"""The cache is emptied when it holds more words than this, which bounds a worker's memory."""
 
 
 class Static:
@@ -40,7 +40,7 @@ class Static:
         return self.vectors.take(list(map(self.rows.__getitem__, words)), axis=0)
 
     def learn(self, words: Iterable[str]) -> None:
-        """Work out the new words' vectors, which costs less for many at once."""
+        """Compute and cache the vectors of unseen words, which is cheaper for many at once."""
         if len(self.rows) > CAPACITY:
             self.rows.clear()
         if new := list(set(words).difference(self.rows)):
@@ -55,7 +55,7 @@ class Static:
 
 def write_table(folder: Path, target: Path) -> None:
     table = input_embeddings(folder).astype(np.float32)
-    table -= table.mean(0)  # Or every cosine would be high.
+    table -= table.mean(0)  # Without centring, every cosine would be high.
     np.save(target / "table.npy", table)
 
 

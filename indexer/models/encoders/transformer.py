@@ -14,7 +14,7 @@ from indexer.models.encoders.pieces import Splitter, Window, pool
 
 Runner = Callable[[Sequence[Window]], Iterable[Floats]]
 LOOKAHEAD = 1024
-"""Passages taken at once, from any documents, for a GPU to sort into batches."""
+"""How many passages are read ahead, so that a GPU can sort them into batches by length."""
 
 
 class Transformer:
@@ -38,7 +38,9 @@ class Transformer:
 
 
 class OnnxRunner:
-    """One window a call: 8-bit scales come from the whole input, so a batch would mix documents."""
+    """Runs one window per call. 8-bit scales depend on the whole input, so a batch would make one
+    document's vectors depend on the others.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.session = runtime.session(int8_model(folder))

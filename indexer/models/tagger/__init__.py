@@ -1,1 +1,1 @@
-"""Parts of speech: spaCy's trained taggers, compiled to run without spaCy, and Sudachi."""
+"""spaCy's trained part-of-speech taggers, compiled to run without spaCy."""

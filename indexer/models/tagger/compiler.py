@@ -1,4 +1,4 @@
-"""Turn a spaCy pipeline's tagger into files that `network` runs. This happens once a machine."""
+"""Compile a spaCy model's tagger into the files that `network` runs, once per machine."""
 
 import json
 from collections.abc import Callable

@@ -1,7 +1,7 @@
 """Run a compiled spaCy tagger.
 
-Its first layer depends on the word alone, so callers compute that once a word and keep it. The
-other four run in 8 bits, on one stretch of one text a call, so no text affects another's tags.
+Its first layer depends on the word alone, so callers compute it once per word and cache it. The
+other four run in 8 bits. Each call covers part of one text, so no text affects another's tags.
 """
 
 import functools
@@ -21,7 +21,7 @@ REACH = 4
 """A tag depends on this many words to either side."""
 STRETCH = 256
 DOUBT = 0.05
-"""A verb with this chance of being a noun or adjective stays in the running for a phrase."""
+"""A verb with at least this probability of being a noun or adjective may be part of a phrase."""
 
 SHAPES = str.maketrans(
     {c: "X" if c.isupper() else "x" for c in map(chr, range(0x530)) if c.isalpha()}
@@ -53,7 +53,7 @@ class Network:
         self.nominal = np.isin(self.letters, list(b"NPJ")).astype(np.float32)
         self.feature_id = functools.lru_cache(20_000)(self.string_id)
         self.shape_id = functools.lru_cache(2_000)(lambda s: self.string_id(LONG_RUN.sub(r"\1", s)))
-        # The two features about white space have two states between them.
+        # The two white-space features have only two states: followed by a space, or not.
         states = np.array([[0, 0], [1, 0]], np.uint64)
         self.spacing = self.first["bias"] + self.summed_rows(states, slice(4, 6))
 
@@ -74,7 +74,7 @@ class Network:
         return embedded
 
     def tag(self, embedded: Floats, rows: Ints) -> Ints:
-        """A letter's code for each of the words `embedded[rows]`. Row 0 must be zeros."""
+        """Return the code of a tag letter for each word in `embedded[rows]`. Row 0 must be zeros."""
         padded = np.zeros(len(rows) + 2 * REACH, rows.dtype)
         padded[REACH:-REACH] = rows
         tags = np.empty(len(rows), np.uint8)

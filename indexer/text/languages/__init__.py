@@ -1,4 +1,4 @@
-"""What extraction knows about each language: one TOML file apiece, explained in en.toml."""
+"""The rules and word lists of each language, in one TOML file each. en.toml explains them."""
 
 import functools
 import tomllib
@@ -39,7 +39,7 @@ class Language:
         return wordfreq.get_frequency_dict(self.code, "small")
 
     def frequency(self, word: str) -> float:
-        """That of a lower-case word, or of its rarest part if it has hyphens."""
+        """The probability of a lower-case word, or of its rarest part if it has hyphens."""
         if "-" in word:
             return min(self.frequencies.get(part, 0.0) for part in word.split("-"))
         return self.frequencies.get(word, 0.0)

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
-SHARED = Path(__file__).parents[3] / "shared"
-needs_data = pytest.mark.skipif(not SHARED.is_dir(), reason="the benchmark data is absent")
+SHARED = Path(__file__).parents[2] / "shared"
+needs_data = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="needs the public data sets in ../shared"
+)
 
 
 def rows(name):
