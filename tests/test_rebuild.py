@@ -255,9 +255,9 @@ def test_unequal_counts_call_the_swap_off(client, index, old, rebuild, monkeypat
 
 STALLS_IN_THE_PAUSE = """
 import sys
-from indexer import config
-from indexer.index.prepare import Choices
-from indexer.index.rebuild import Blueprint, Rebuild, switch
+from indexer.core import config
+from indexer.enrichment.prepare import Choices
+from indexer.rebuild import Blueprint, Rebuild, switch
 switch.Switch.swap = lambda *_: input("blocked\\n")
 Rebuild(config.Server(url=sys.argv[1]), sys.argv[2], Choices(), Blueprint()).run()
 """

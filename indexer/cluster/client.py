@@ -46,7 +46,7 @@ class KeepingSerializer(JsonSerializer):
 
 
 class OpenSearchNode(Urllib3HttpNode):
-    """A connection to OpenSearch. It sends plain JSON and adds the header that the client requires."""
+    """A connection that sends plain JSON and adds the product header that OpenSearch lacks."""
 
     def perform_request(self, method: str, target: str, *args: Any, **options: Any) -> Any:
         headers = options["headers"] = HttpHeaders(options.get("headers") or {})

@@ -75,5 +75,5 @@ def variable(name: str) -> str | None:
 
 
 def without_credentials(url: str) -> str:
-    """Remove the credentials and query from a URL, even a malformed one, so that it can be shown."""
+    """Remove the credentials and query from a URL, even a malformed one, before it is shown."""
     return re.sub(r"^(\w+://)?.*@", r"\1", url, flags=re.DOTALL).partition("?")[0]

@@ -32,7 +32,7 @@ class Dataset:
         return cls(corpus, {id: texts[id] for id in judgments}, judgments)
 
     def records(self) -> Iterator[Record]:
-        """Yield only ids, titles and texts. Metadata may hold authors' keywords, which would leak."""
+        """Yield ids, titles and texts only, as metadata may hold the authors' keywords."""
         for record in read([self.corpus], id_field="_id"):
             fields = {name: _text(record, name) for name in ("title", "text")}
             yield record._replace(fields={"id": record.id, **fields})

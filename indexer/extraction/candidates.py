@@ -48,7 +48,7 @@ class Candidates:
 
     @functools.cached_property
     def places(self) -> Ints:
-        """Word positions (candidate × word), taken from each candidate's first longest occurrence."""
+        """Word positions in each candidate's longest occurrence, shaped (candidate, word)."""
         order = np.argsort(self.starts - self.ends, kind="stable")[::-1]
         fullest = np.empty(len(self), np.intp)
         fullest[self.owners[order]] = order

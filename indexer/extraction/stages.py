@@ -62,7 +62,7 @@ class Stages:
 
     @functools.cached_property
     def centre(self) -> Floats | float:
-        """The component that all of a contextual encoder's vectors share, which inflates cosines."""
+        """The component that a contextual encoder's vectors share, which inflates cosines."""
         is_centred = self.encoding and self.encoding.centred and self.options.encoder != "static"
         if not (is_centred and self.encoder):
             return 0.0

@@ -123,7 +123,7 @@ class Demo:
 
 @contextmanager
 def running_demo(index: str) -> Iterator[Demo]:
-    """Run the demo, then stop what it started. An engine that was already running is left running."""
+    """Run the demo, then stop what it started. An engine that already ran is left running."""
     for ending in ENDING_SIGNALS:
         signal.signal(ending, signal.default_int_handler)
     engine = Engine()
@@ -143,7 +143,7 @@ def running_demo(index: str) -> Iterator[Demo]:
 
 
 def _use_only(engine: Engine) -> None:
-    """Point the environment at the local engine, so that the demo cannot touch another server."""
+    """Point the environment at the local engine, so the demo touches no other server."""
     for name in [name for name in os.environ if name.startswith("INDEXER_")]:
         if name != "INDEXER_HOME":
             del os.environ[name]

@@ -47,7 +47,7 @@ class LedgerSuspects(NamedTuple):
 
 @functools.cache
 def device() -> Device:
-    """This worker's device. Importing PyTorch costs 200 MB per process, so look for a driver first."""
+    """This worker's device. It looks for a driver first, as importing PyTorch takes 200 MB."""
     chosen = config.device()
     has_driver = shutil.which("nvidia-smi") or Path("/dev/nvidiactl").exists()
     return "cpu" if chosen == "auto" and not has_driver else resolve(chosen)

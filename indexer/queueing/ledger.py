@@ -64,7 +64,7 @@ class Ledger:
         return Entries(progress, pending, len(receipts))
 
     def error(self) -> str | None:
-        """The reason why a worker recently postponed a range, unless one has been finished since."""
+        """Why a worker recently postponed a range, unless one has been finished since."""
         return cast(str | None, self.redis.get(self.key("error")))
 
     def lag(self) -> float | None:

@@ -13,8 +13,8 @@ from indexer.reading.records import BadRecord, OnError, Record, refuse
 NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Five words in a row, or ten characters of a script that is written without spaces.
 PROSE = re.compile(r"\S(?:\s+\S+){4}|[\u3040-\u30ff\u4e00-\u9fff]{10}")
-MAX_RECORDS_WITHOUT_TEXT = 100
-"""If this many records at the start have no text field, stop instead of reporting each one."""
+MAX_TEXTLESS = 100
+"""Stop if this many records pass without a text field, instead of reporting each."""
 
 
 def documents(
@@ -26,9 +26,9 @@ def documents(
     """
     seen: set[str] = set()
     for number, record in enumerate(records):
-        if number == MAX_RECORDS_WITHOUT_TEXT and not seen:
+        if number == MAX_TEXTLESS and not seen:
             raise IndexerError(
-                f"None of the first {MAX_RECORDS_WITHOUT_TEXT} records has a text field: check --fields."
+                f"None of the first {MAX_TEXTLESS} records has a text field: check --fields."
             )
         chosen = fields or _usual_fields(record)
         if not fields and not any(names.plain(name) in names.TEXT for name in chosen):

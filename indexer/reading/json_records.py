@@ -109,7 +109,7 @@ class JsonBuffer:
             return self.take(end - self._at)
 
     def _load(self) -> bool:
-        """Read more of the file. The buffer at least doubles, so a long value is parsed few times."""
+        """Read more of the file. The buffer doubles, so a long value is parsed only a few times."""
         parts = [self._text[self._at :]]
         if len(parts[0]) > MAX_RECORD:
             raise too_long()

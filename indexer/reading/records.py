@@ -34,7 +34,7 @@ class BadRecord(IndexerError):
 
 
 class Unreadable(Exception):
-    """An error in a file. Yielding it skips one record, and raising it skips the rest of the file."""
+    """An error in a file. Yielding it skips one record, and raising it skips the rest."""
 
 
 Parsed = tuple[int, dict[str, Any] | Unreadable]

@@ -38,7 +38,7 @@ class Selection(NamedTuple):
 
 
 class Searcher:
-    """Searches one index. It caches settings and labels, so a service should replace it regularly."""
+    """Searches one index. It caches settings and labels, so a service should renew it often."""
 
     def __init__(self, client: Elasticsearch, index: str) -> None:
         self.collection = Collection.open(client, index)

@@ -10,7 +10,7 @@ SABOTAGE = """
 import os, signal, sys
 
 if "celery" in " ".join(sys.orig_argv) or "--multiprocessing-fork" in sys.orig_argv:
-    from indexer.extraction.pipeline import Stages
+    from indexer.extraction.stages import Stages
 
     extract = Stages.extract
 

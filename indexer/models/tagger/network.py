@@ -74,7 +74,7 @@ class Network:
         return embedded
 
     def tag(self, embedded: Floats, rows: Ints) -> Ints:
-        """Return the code of a tag letter for each word in `embedded[rows]`. Row 0 must be zeros."""
+        """Return a tag's character code for each word in `embedded[rows]`. Row 0 must be zeros."""
         padded = np.zeros(len(rows) + 2 * REACH, rows.dtype)
         padded[REACH:-REACH] = rows
         tags = np.empty(len(rows), np.uint8)
