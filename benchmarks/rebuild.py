@@ -13,7 +13,7 @@ from indexer.cluster.client import connect
 from indexer.core import config
 from indexer.enrichment.prepare import Choices
 from indexer.enrichment.reindex import reindex
-from indexer.rebuild import Blueprint, Rebuild
+from indexer.rebuild import Definition, Rebuild
 from tests.writers import Writers
 
 
@@ -25,7 +25,7 @@ def main(documents: int = 2_000) -> None:
         writers.load()
         started = time.monotonic()
         with writers:
-            result = Rebuild(config.server(), alias, Choices(), Blueprint()).run()
+            result = Rebuild(config.server(), alias, Choices(), Definition()).run()
         seconds = time.monotonic() - started
         reindex(client, alias)  # For the writes after the swap, which a watcher would follow.
         faults = {kind: len(ids) for kind, ids in vars(writers.audit()).items()}

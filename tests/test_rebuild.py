@@ -15,7 +15,7 @@ import pytest
 from indexer import IndexerError
 from indexer.core import config
 from indexer.enrichment.prepare import Choices
-from indexer.rebuild import Blueprint, Rebuild
+from indexer.rebuild import Definition, Rebuild
 from indexer.rebuild.mirror import Mirror
 from indexer.rebuild.switch import Switch
 from tests.processes import eventually
@@ -27,7 +27,7 @@ TEXT = "The heat pump is quiet."
 @pytest.fixture
 def rebuild(server_url, index):
     def run(**changes):
-        return Rebuild(config.Server(url=server_url), index, Choices(), Blueprint(**changes)).run()
+        return Rebuild(config.Server(url=server_url), index, Choices(), Definition(**changes)).run()
 
     return run
 
@@ -257,9 +257,9 @@ STALLS_IN_THE_PAUSE = """
 import sys
 from indexer.core import config
 from indexer.enrichment.prepare import Choices
-from indexer.rebuild import Blueprint, Rebuild, switch
+from indexer.rebuild import Definition, Rebuild, switch
 switch.Switch.swap = lambda *_: input("blocked\\n")
-Rebuild(config.Server(url=sys.argv[1]), sys.argv[2], Choices(), Blueprint()).run()
+Rebuild(config.Server(url=sys.argv[1]), sys.argv[2], Choices(), Definition()).run()
 """
 
 

@@ -13,8 +13,8 @@ from elasticsearch import Elasticsearch
 
 from indexer.changes import intervals
 from indexer.changes.intervals import Interval
-from indexer.cluster.catalog import Index, Outdated
-from indexer.cluster.client import server_errors
+from indexer.cluster.catalog import Index
+from indexer.cluster.errors import Outdated, server_errors
 from indexer.cluster.settings import IndexSettings
 from indexer.core.errors import Unavailable
 

@@ -81,7 +81,7 @@ def ingest(
     from rich.console import Console
 
     from indexer.cluster.client import connect
-    from indexer.cluster.ingest import ingest
+    from indexer.sinks.ingest import ingest
 
     problems = Problems()
     records = read(files, format=format, encoding=encoding, id_field=id_field, on_error=problems)

@@ -17,7 +17,7 @@ from indexer.enrichment.pool import LocalPool
 from indexer.enrichment.prepare import Choices
 from indexer.enrichment.preview import preview
 from indexer.enrichment.reindex import Report
-from indexer.rebuild import Blueprint, Rebuild
+from indexer.rebuild import Definition, Rebuild
 
 
 def run(
@@ -32,14 +32,14 @@ def run(
     jobs: int | None = None,
 ) -> None:
     """Rebuild `name`. `definition` is a JSON file with new `settings`, `mappings` or both."""
-    blueprint = Blueprint.read(definition) if definition else Blueprint()
+    changed = Definition.read(definition) if definition else Definition()
     choices = Choices(fields=fields, options=changes)
-    rebuild = Rebuild(config.server(), name, choices, blueprint, dry_run=dry_run)
+    rebuild = Rebuild(config.server(), name, choices, changed, dry_run=dry_run)
     if dry_run:
         for each in preview(rebuild.client, name, choices, device=device):
             reports.show_preview(each)
         print("A rebuild would copy every document to a new index, and swap the alias.")
-        for change in blueprint.changes():
+        for change in changed.changes():
             print(f"The new index would have {printable(change)}")
         return
     print(

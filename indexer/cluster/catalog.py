@@ -7,13 +7,8 @@ from typing import Any
 
 from elasticsearch import Elasticsearch
 
-from indexer.cluster.client import MissingIndex, server_errors
+from indexer.cluster.errors import MissingIndex, Outdated, server_errors
 from indexer.cluster.settings import IndexSettings, from_mapping
-from indexer.core.errors import IndexerError
-
-
-class Outdated(IndexerError):
-    """The index or its settings were replaced after the work was planned."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from typing import Any
 
 from elasticsearch import Elasticsearch
 
-from indexer.cluster.client import MissingIndex, server_errors
+from indexer.cluster.errors import MissingIndex, server_errors
 from indexer.core.errors import IndexerError
 from indexer.core.options import REVISION, Options
 

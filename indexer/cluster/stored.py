@@ -9,7 +9,8 @@ from elasticsearch import Elasticsearch
 from simplejson.raw_json import RawJSON
 
 from indexer.cluster.catalog import Index
-from indexer.cluster.client import Answer, explain, server_errors
+from indexer.cluster.client import Answer
+from indexer.cluster.errors import explain, server_errors
 
 ENCODER = simplejson.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 

@@ -11,7 +11,7 @@ from elasticsearch import Elasticsearch
 
 from indexer.cluster import texts
 from indexer.cluster.catalog import Index, describe
-from indexer.cluster.client import server_errors
+from indexer.cluster.errors import server_errors
 from indexer.cluster.settings import IndexSettings, save
 from indexer.cluster.terms import terms_mapping
 from indexer.core.errors import IndexerError

@@ -10,7 +10,7 @@ from elasticsearch import Elasticsearch
 
 from indexer.changes.feed import Feed, Range, Shard
 from indexer.changes.intervals import Interval
-from indexer.cluster.client import server_errors
+from indexer.cluster.errors import server_errors
 from indexer.core.retries import with_retries
 from indexer.enrichment.enrich import enrich
 from indexer.enrichment.pool import LocalPool

@@ -13,8 +13,7 @@ from elasticsearch import Elasticsearch
 import mappings
 from indexer.cluster import settings
 from indexer.cluster.catalog import describe
-from indexer.cluster.client import server_errors
-from indexer.cluster.ingest import ingest
+from indexer.cluster.errors import server_errors
 from indexer.core.options import Options
 from indexer.enrichment import prepare
 from indexer.enrichment.pool import LocalPool
@@ -24,6 +23,7 @@ from indexer.evaluation.retrieval_data import Dataset
 from indexer.evaluation.retrieval_metrics import Run, by_query
 from indexer.reading.records import Record, refuse
 from indexer.search import RankingWeights, Searcher, SearchRequest
+from indexer.sinks.ingest import ingest
 from indexer.text.languages import LANGUAGES
 
 log = logging.getLogger(__name__)

@@ -17,7 +17,6 @@ import psutil
 
 from indexer import Extractor
 from indexer.cluster.client import connect
-from indexer.cluster.ingest import ingest
 from indexer.core.errors import IndexerError
 from indexer.core.home import home
 from indexer.core.printing import printable
@@ -32,6 +31,7 @@ from indexer.reading import Record
 from indexer.reading.records import OnError
 from indexer.search import Searcher, SearchRequest
 from indexer.search.display import show
+from indexer.sinks.ingest import ingest
 
 log = logging.getLogger(__name__)
 

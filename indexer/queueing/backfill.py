@@ -11,7 +11,7 @@ from elasticsearch import Elasticsearch
 
 from indexer.changes.feed import Feed, Shard
 from indexer.cluster.catalog import unchanged
-from indexer.cluster.client import server_errors
+from indexer.cluster.errors import server_errors
 from indexer.core.errors import IndexerError
 from indexer.core.retries import RETRY_SECONDS, with_retries
 from indexer.enrichment.prepare import Choices, prepare

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from redis import RedisError
 
 from indexer.changes.feed import Range
-from indexer.cluster.catalog import Outdated
-from indexer.cluster.client import MissingIndex, connect
+from indexer.cluster.client import connect
+from indexer.cluster.errors import MissingIndex, Outdated
 from indexer.core import config
 from indexer.core.errors import IndexerError
 from indexer.core.options import Device

@@ -7,11 +7,11 @@ from elasticsearch import Elasticsearch
 
 from indexer.changes.feed import Feed
 from indexer.cluster.catalog import Index, describe
-from indexer.cluster.coverage import ReasonCount, coverage
 from indexer.cluster.settings import IndexSettings
 from indexer.core.errors import IndexerError
 from indexer.enrichment.progress import ProgressFile
 from indexer.queueing.broker import QUEUES, Broker
+from indexer.queueing.coverage import ReasonCount, coverage
 from indexer.queueing.ledger import Ledger
 from indexer.sinks import safety
 from indexer.sinks.sink import Rejection

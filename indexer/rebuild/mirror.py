@@ -11,14 +11,14 @@ from indexer.changes.feed import Feed, Shard
 from indexer.changes.intervals import Interval
 from indexer.cluster import stored
 from indexer.cluster.catalog import Index, describe
-from indexer.cluster.client import explain, reason_of, server_errors
+from indexer.cluster.errors import explain, reason_of, server_errors
 from indexer.cluster.settings import IndexSettings
 from indexer.cluster.stored import Stored
 from indexer.core.errors import IndexerError, Unavailable
 from indexer.core.printing import printable
 from indexer.enrichment.reindex import Report
-from indexer.rebuild.blueprint import Blueprint
 from indexer.rebuild.ledger import CopiedDocuments
+from indexer.sinks.definition import Definition
 
 PAGE = 2000
 COPY_SECONDS = 600
@@ -34,7 +34,7 @@ class Mirror:
         old: Index,
         new: Index,
         settings: IndexSettings,
-        plan: Blueprint,
+        plan: Definition,
     ) -> None:
         self.client, self.old, self.new, self._plan = client, old, new, plan
         self._feed = Feed(client, old, settings)

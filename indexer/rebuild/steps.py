@@ -12,18 +12,19 @@ from typing import NamedTuple
 from elasticsearch import Elasticsearch
 
 from indexer.cluster.catalog import Index, describe
-from indexer.cluster.client import connect, server_errors
+from indexer.cluster.client import connect
+from indexer.cluster.errors import server_errors
 from indexer.core import config
 from indexer.core.errors import IndexerError
 from indexer.core.retries import with_retries
 from indexer.enrichment import prepare
 from indexer.enrichment.pool import LocalPool
 from indexer.enrichment.reindex import Report, reindex
-from indexer.rebuild.blueprint import Blueprint
 from indexer.rebuild.guard import Guard
 from indexer.rebuild.mirror import Mirror
 from indexer.rebuild.switch import SETTLE_SECONDS, Switch
 from indexer.sinks import safety
+from indexer.sinks.definition import Definition
 from indexer.sinks.sink import Tally
 
 log = logging.getLogger(__name__)
@@ -60,11 +61,11 @@ class Rebuild:
         server: config.Server,
         name: str,
         choices: prepare.Choices,
-        blueprint: Blueprint,
+        definition: Definition,
         *,
         dry_run: bool = False,
     ) -> None:
-        self.server, self.name, self.blueprint = server, name, blueprint
+        self.server, self.name, self.definition = server, name, definition
         self.client = client = connect(server)
         _only_index(client, name)
         for earlier in [] if dry_run else Switch.abandoned(client, name, "paused"):
@@ -78,8 +79,8 @@ class Rebuild:
         # The future index, judged by the documents that it will get.
         self._future = dataclasses.replace(
             self.old,
-            mapping=blueprint.mappings_from(self.old),
-            server_settings=blueprint.settings_from(self.old),
+            mapping=definition.mappings_from(self.old),
+            server_settings=definition.settings_from(self.old),
         )
         [(_, self.settings)] = prepare.plan(client, [self._future], choices)
         safety.require_safe(self.old, self.settings)
@@ -131,7 +132,7 @@ class Rebuild:
         [new] = describe(self.client, self.switch.copy)
         safety.require_safe(new, self.settings)
         prepare.apply(self.client, [(new, self.settings)])
-        return Mirror(self.client, self.old, new, self.settings, self.blueprint)
+        return Mirror(self.client, self.old, new, self.settings, self.definition)
 
     @server_errors()
     def _close_in(self, mirror: Mirror) -> None:

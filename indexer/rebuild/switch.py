@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from elasticsearch import Elasticsearch, NotFoundError
 
-from indexer.cluster.client import server_errors
+from indexer.cluster.errors import server_errors
 from indexer.core.errors import IndexerError, Unavailable
 
 SETTLE_SECONDS = 1

@@ -9,7 +9,7 @@ from functools import cached_property
 from elasticsearch import ApiError, Elasticsearch
 
 from indexer.cluster.catalog import Index, describe
-from indexer.cluster.client import explain, reason_of, server_errors
+from indexer.cluster.errors import explain, reason_of, server_errors
 from indexer.cluster.settings import IndexSettings
 from indexer.cluster.terms import stored_keyphrases
 from indexer.cluster.texts import TEXT_TYPES

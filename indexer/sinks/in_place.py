@@ -15,7 +15,7 @@ from elasticsearch import ApiError, Elasticsearch
 
 from indexer.cluster import stored, texts
 from indexer.cluster.catalog import Index, unchanged
-from indexer.cluster.client import explain, reason_of, server_errors
+from indexer.cluster.errors import explain, reason_of, server_errors
 from indexer.cluster.settings import IndexSettings
 from indexer.cluster.stored import Stored
 from indexer.core.batching import batched

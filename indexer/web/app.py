@@ -12,7 +12,7 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from indexer.cluster.client import MissingIndex
+from indexer.cluster.errors import MissingIndex
 from indexer.core.errors import IndexerError
 from indexer.search import BadRequest
 from indexer.search.collection import NotEnriched

@@ -9,7 +9,7 @@ import uvicorn
 from elasticsearch import Elasticsearch
 
 from indexer.cluster import settings
-from indexer.cluster.client import server_errors
+from indexer.cluster.errors import server_errors
 from indexer.core.errors import IndexerError
 from indexer.search import Searcher
 from indexer.search.collection import NotEnriched

@@ -6,7 +6,8 @@ import time
 from contextlib import suppress
 
 from indexer.cluster.catalog import describe
-from indexer.cluster.client import connect, server_errors
+from indexer.cluster.client import connect
+from indexer.cluster.errors import server_errors
 from indexer.core.config import Server
 from indexer.core.errors import IndexerError
 from indexer.queueing.ledger import Ledger

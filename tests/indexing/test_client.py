@@ -13,7 +13,8 @@ import pytest
 from kombu import Connection
 
 from indexer.cluster import client as clients
-from indexer.cluster.client import OpenSearchNode, connect, explain, server_errors
+from indexer.cluster.client import OpenSearchNode, connect
+from indexer.cluster.errors import explain, server_errors
 from indexer.core import config
 from indexer.core.config import Server
 from indexer.core.errors import IndexerError

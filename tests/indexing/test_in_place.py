@@ -5,8 +5,7 @@ import time
 
 import pytest
 
-from indexer.cluster.catalog import Outdated
-from indexer.cluster.client import MissingIndex
+from indexer.cluster.errors import MissingIndex, Outdated
 from indexer.core import retries
 from indexer.core.errors import Unavailable
 from indexer.enrichment.prepare import Choices

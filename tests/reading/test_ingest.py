@@ -1,8 +1,8 @@
 import json
 import urllib.request
 
-from indexer.cluster.ingest import ingest
 from indexer.reading import read
+from indexer.sinks.ingest import ingest
 
 
 def load(client, index, *paths):

@@ -4,10 +4,10 @@ from importlib.resources import files
 import pytest
 
 import mappings
-from indexer.cluster.ingest import ingest
 from indexer.enrichment.reindex import reindex
 from indexer.reading import read
 from indexer.reading.records import refuse
+from indexer.sinks.ingest import ingest
 from tests.search.indices import MARKUP, fill
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from elasticsearch import BadRequestError, Elasticsearch
 
 from indexer.cluster.catalog import Index
-from indexer.cluster.client import server_errors
+from indexer.cluster.errors import server_errors
 
 REASONS = 10
 EXAMPLES = 10

@@ -19,7 +19,7 @@ ANALYSIS_PART = re.compile(r"index\.analysis\.[^.]+\.[^.]+\.")
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class Definition:
     """The user's changes. They replace whole fields and settings, and null removes one."""
 
     settings: Mapping[str, Any] = field(default_factory=dict)

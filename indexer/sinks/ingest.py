@@ -14,7 +14,7 @@ from elasticsearch import BadRequestError, Elasticsearch, helpers
 
 import mappings
 from indexer.cluster import settings, stored
-from indexer.cluster.client import explain, reason_of, server_errors
+from indexer.cluster.errors import explain, reason_of, server_errors
 from indexer.core.batching import batched
 from indexer.reading import BadRecord, Record
 from indexer.reading.records import OnError, place
