@@ -31,7 +31,7 @@ x-worker: &worker
 
 services:
   elasticsearch:
-    image: elasticsearch:9.2.0
+    image: elasticsearch:9.5.6
     restart: unless-stopped
     environment:
       discovery.type: single-node

@@ -1,6 +1,6 @@
 """The long form of the fault test: kill every part in turn under four live writers.
 
-python -m benchmarks.faults [--documents 50000] [--seed 1]
+python -m benchmarks.faults [--documents 50000] [--seed 1] [--in-place]
 """
 
 import argparse
@@ -18,6 +18,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--documents", type=int, default=50_000)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--in-place", action="store_true")
     arguments = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Unwinding stops the servers.
     logs, started = tempfile.mkdtemp(prefix="indexer-faults-"), time.monotonic()

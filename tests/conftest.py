@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from indexer.local import OpenSearch, Redis
+from indexer.core.home import home
+from indexer.local import Engine, OpenSearch, Redis
 from tests.processes import run_cli
 
 # A developer's shell may name a server that matters. No test may fall back on it.
@@ -81,13 +82,17 @@ def client(server_url):
 
 @pytest.fixture
 def index(client):
-    """An unused name. Indices and data streams whose names start with it are deleted afterwards."""
+    """An unused name. Indices and data streams whose names contain it are deleted afterwards."""
     name = f"test-{uuid.uuid4().hex[:12]}"
     yield name
-    for stream in client.indices.get_data_stream(name=f"{name}*")["data_streams"]:
+    delete_all(client, name)
+
+
+def delete_all(client, name):
+    for stream in client.indices.get_data_stream(name=f"*{name}*")["data_streams"]:
         client.indices.delete_data_stream(name=stream["name"])
     # Elasticsearch refuses to delete by wildcard.
-    for found in client.indices.get_alias(index=f"{name}*", expand_wildcards="all"):
+    for found in client.indices.get_alias(index=f"*{name}*", expand_wildcards="all"):
         client.indices.delete(index=found)
 
 
@@ -96,3 +101,15 @@ def cli(server_url, broker_url):
     """`run_cli`, pointed at the tests' servers."""
     env = {"INDEXER_URL": server_url, "INDEXER_BROKER_URL": broker_url}
     return functools.partial(run_cli, env=env)
+
+
+@pytest.fixture
+def empty_home(tmp_path):
+    """A mode-700 `INDEXER_HOME` with no engine data. It borrows the downloads of the real one."""
+    folder = tmp_path / "home"
+    folder.mkdir(mode=0o700)
+    for cached in home().glob("*"):
+        if cached.name not in ("local", "progress"):
+            (folder / cached.name).symlink_to(cached)
+    yield folder
+    Engine(folder / "local").discard()

@@ -1,4 +1,4 @@
-"""`reindex --rebuild` on the real server, under writers and when it is killed."""
+"""`reindex --rebuild` in place, on the real server, under writers and when it is killed."""
 
 import json
 import os
@@ -11,23 +11,28 @@ from contextlib import ExitStack, contextmanager
 
 import psutil
 import pytest
+from elasticsearch import ConflictError
 
 from indexer import IndexerError
 from indexer.core import config
-from indexer.enrichment.prepare import Choices
-from indexer.rebuild import Definition, Rebuild
-from indexer.rebuild.mirror import Mirror
+from indexer.enrichment.choices import Choices
+from indexer.enrichment.reindex import reindex
+from indexer.queueing.status import status
+from indexer.rebuild import Rebuild, tombstones
 from indexer.rebuild.switch import Switch
+from indexer.sinks.definition import Definition
 from tests.processes import eventually
 from tests.writers import Audit, Writers
 
 TEXT = "The heat pump is quiet."
+REBUILD = ("--rebuild", "--in-place", "--versions", "internal")
 
 
 @pytest.fixture
 def rebuild(server_url, index):
-    def run(**changes):
-        return Rebuild(config.Server(url=server_url), index, Choices(), Definition(**changes)).run()
+    def run(name=index, versions="internal", **changes):
+        choices = Choices(versions=versions, in_place=True, definition=Definition(**changes))
+        return Rebuild(config.Server(url=server_url), name, choices).run()
 
     return run
 
@@ -47,15 +52,19 @@ def before_the_pause(monkeypatch):
     """Run a function after the copy has caught up, so that only the last pass can see its work."""
 
     def arrange(action):
-        block = Switch.block
-        monkeypatch.setattr(Switch, "block", lambda *args: (action(), block(*args))[1])
+        def once(*arguments, block=Switch.block):
+            monkeypatch.setattr(Switch, "block", block)
+            action()
+            block(*arguments)
+
+        monkeypatch.setattr(Switch, "block", once)
 
     return arrange
 
 
 def state(client, index):
     """Each index of the test, with its aliases and whether it is blocked."""
-    found = client.indices.get(index=f"{index}*", flat_settings=True).body
+    found = client.indices.get(index=f"*{index}*", flat_settings=True, expand_wildcards="all").body
     return {
         name: (set(each["aliases"]), each["settings"].get("index.blocks.write") == "true")
         for name, each in found.items()
@@ -89,7 +98,8 @@ def reading(client, index, at_least):
 
 @pytest.mark.slow
 def test_nothing_is_lost_under_writers_and_readers(client, index, rebuild, monkeypatch):
-    writers = Writers(client, index, documents=1200)
+    writers = Writers(client, index, documents=1200, in_place=True)
+    monkeypatch.setattr(tombstones, "LONGEST_WAIT", 1)
     writers.create_index(f"{index}-v1", aliases={index: {}})
     writers.load()
     with reading(client, index, at_least=1000), ExitStack() as writing:
@@ -97,13 +107,14 @@ def test_nothing_is_lost_under_writers_and_readers(client, index, rebuild, monke
         # They stop a second after the swap. Later writes would be the watcher's business.
         clean_up = Switch.clean_up
         monkeypatch.setattr(Switch, "clean_up", lambda *args: (clean_up(*args), writing.close()))
-        result = rebuild(settings={"number_of_shards": 2})
+        result = rebuild(versions="external", settings={"number_of_shards": 2})
+    reindex(client, index)
     assert writers.audit() == Audit()
     assert writers.longest_wait > 0, "the writers never met the pause"
     assert state(client, index) == {result.new: ({index}, False), result.kept: (set(), False)}
 
     before = versions(client, index)
-    rebuild()
+    rebuild(versions="external")
     assert versions(client, index) == before
 
 
@@ -167,14 +178,14 @@ def test_a_final_pipeline_sees_only_later_writes(client, index, old, rebuild, re
 
 def test_the_command_asks_first_and_turns_an_index_into_an_alias(cli, client, index, tmp_path):
     client.index(index=index, id="a", document={"text": TEXT, "code": "X 1"})
-    refused = cli("reindex", index, "--rebuild", check=False)
+    refused = cli("reindex", index, *REBUILD, check=False)
     assert refused.returncode != 0
     assert "--yes" in refused.stderr
     assert state(client, index) == {index: (set(), False)}
 
     file = tmp_path / "changes.json"
     file.write_text(json.dumps({"mappings": {"properties": {"code": {"type": "keyword"}}}}))
-    result = cli("reindex", index, "--rebuild", "--yes", "--definition", file, "--top", 1)
+    result = cli("reindex", index, *REBUILD, "--yes", "--definition", file, "--top", 1)
     assert "Writes were paused for" in result.stdout
     new, kept = sorted(state(client, index))
     assert state(client, index) == {new: ({index}, False), kept: (set(), False)}
@@ -186,7 +197,7 @@ def test_the_command_asks_first_and_turns_an_index_into_an_alias(cli, client, in
 def test_a_dry_run_reads_checks_and_shows_the_definition(cli, client, index, old, tmp_path):
     def dry_run(definition):
         (file := tmp_path / "changes.json").write_text(definition)
-        return cli("reindex", index, "--rebuild", "--dry-run", "--definition", file, check=False)
+        return cli("reindex", index, *REBUILD, "--dry-run", "--definition", file, check=False)
 
     assert "number_of_shards: 6" in dry_run('{"settings": {"number_of_shards": 6}}').stdout
     assert "as JSON" in dry_run("{").stderr
@@ -218,11 +229,46 @@ def test_what_cannot_be_swapped_is_refused(client, index, old, rebuild):
     assert state(client, index) == {old: ({index}, True), f"{index}-v2": ({index}, False)}
 
 
-def test_a_template_cannot_put_the_empty_copy_behind_the_alias(client, index, old, request):
-    template = {"aliases": {index: {}}}
-    client.indices.put_index_template(name=index, index_patterns=[f"{index}-*"], template=template)
+@pytest.mark.parametrize("template", [{"data_stream": {}}, {"template": {"aliases": {"a": {}}}}])
+def test_no_template_or_pattern_meets_the_new_index(
+    client, index, old, rebuild, before_the_pause, request, template
+):
+    def found():
+        counts.append(client.count(index=f"{index}*")["count"])
+
+    patterns = [f"{index}-2*", f"rebuilt-{index}*"]
+    client.indices.put_index_template(name=index, index_patterns=patterns, **template)
     request.addfinalizer(lambda: client.indices.delete_index_template(name=index))
-    assert Switch.new(client, index).copy.startswith(f"rebuilt-{index}-")
+    counts = []
+    before_the_pause(found)
+    result = rebuild()
+    found()
+    assert counts == [3, 3] and state(client, index)[result.new] == ({index}, False)
+
+
+@pytest.mark.parametrize("by_alias", [True, False])
+def test_a_late_write_cannot_undo_a_delete_made_just_before_the_swap(
+    client, index, rebuild, before_the_pause, by_alias
+):
+    def external(version):
+        return {"index": index, "id": "a", "version": version, "version_type": "external"}
+
+    if by_alias:
+        client.indices.create(index=f"{index}-v1", aliases={index: {}})
+    client.index(**external(10), document={"text": TEXT})
+    before_the_pause(lambda: client.delete(**external(20)))
+    rebuild(versions="external")
+    with pytest.raises(ConflictError):
+        client.index(**external(19), document={"text": TEXT})
+    client.index(**external(21), document={"text": TEXT})
+
+
+def test_aliases_that_the_alias_calls_hide_carry_over(client, index, old, rebuild, monkeypatch):
+    client.indices.put_alias(index=old, name=f"{index}-unseen")
+    with monkeypatch.context() as patch:
+        patch.setattr(type(client.indices), "get_alias", lambda *_, **__: {old: {"aliases": {}}})
+        result = rebuild()
+    assert state(client, index)[result.new] == ({index, f"{index}-unseen"}, False)
 
 
 def test_no_swap_follows_a_clean_up(client, index, old, rebuild, monkeypatch):
@@ -244,10 +290,11 @@ def test_no_swap_follows_a_clean_up(client, index, old, rebuild, monkeypatch):
 
 
 def test_unequal_counts_call_the_swap_off(client, index, old, rebuild, monkeypatch):
-    verify = Mirror.verify
-    monkeypatch.setattr(
-        Mirror, "verify", lambda self: (client.delete(index=self.new.name, id="a"), verify(self))
-    )
+    def verify(self, new, verify=Rebuild._verified_count):
+        client.delete(index=new.name, id="a")
+        return verify(self, new)
+
+    monkeypatch.setattr(Rebuild, "_verified_count", verify)
     with pytest.raises(IndexerError, match="The copy has 2 documents"):
         rebuild()
     assert state(client, index) == {old: ({index}, False)}
@@ -256,10 +303,11 @@ def test_unequal_counts_call_the_swap_off(client, index, old, rebuild, monkeypat
 STALLS_IN_THE_PAUSE = """
 import sys
 from indexer.core import config
-from indexer.enrichment.prepare import Choices
-from indexer.rebuild import Definition, Rebuild, switch
+from indexer.enrichment.choices import Choices
+from indexer.rebuild import Rebuild, switch
 switch.Switch.swap = lambda *_: input("blocked\\n")
-Rebuild(config.Server(url=sys.argv[1]), sys.argv[2], Choices(), Definition()).run()
+choices = Choices(in_place=True, versions="internal")
+Rebuild(config.Server(url=sys.argv[1]), sys.argv[2], choices).run()
 """
 
 
@@ -278,10 +326,11 @@ def test_kill_9_during_the_pause_leaves_nothing_behind(client, index, old, stall
     eventually(lambda: state(client, index) == {old: ({index}, False)}, seconds=20)
 
 
-def test_the_next_rebuild_mends_a_power_cut(client, index, old, stalled, rebuild):
+def test_the_next_rebuild_repairs_a_power_cut(client, index, old, stalled, rebuild):
     for process in psutil.Process(stalled.pid).children(recursive=True):
         process.kill()
     stalled.kill()
+    assert "blocked writes" in status(client, index, None).problems[0]
     result = rebuild()
     assert state(client, index) == {result.new: ({index}, False), old: (set(), False)}
 

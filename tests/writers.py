@@ -23,7 +23,8 @@ import simplejson
 from elastic_transport import TransportError
 from elasticsearch import ApiError
 
-from indexer.cluster import settings
+from indexer.cluster.catalog import describe
+from indexer.cluster.copies import enriched_indices
 
 KINDS = ("overwrite", "update", "modify", "external")
 TARGET = "index_terms"
@@ -98,12 +99,16 @@ class Audit:
     rejected: list = field(default_factory=list)
     versions: list = field(default_factory=list)
     """The version is not the one that the application set."""
+    touched: list = field(default_factory=list)
+    """Signs of any operation on a source that should only have been read."""
 
 
 class Writers:
-    def __init__(self, client, index, *, documents=400, seed=0, pause=0.01):
+    def __init__(self, client, index, *, documents=400, seed=0, pause=0.01, in_place=False):
         self.client, self.index = client.options(max_retries=0), index
-        self.seed, self.pause = seed, pause
+        self.seed, self.pause, self.in_place = seed, pause, in_place
+        self.accepted = Counter()
+        """How many of the writers' operations the server has, or may have, accepted."""
         self.ids = {kind: [f"{kind}-{n}" for n in range(documents // 4)] for kind in KINDS}
         self.record = {}
         """The source of each document that should exist."""
@@ -144,6 +149,7 @@ class Writers:
                 action = {"_id": id, "routing": routing(id), **self._version(id)}
                 lines += [{"index": action}, simplejson.dumps(self.record[id])]
             assert not self.client.bulk(index=self.index, operations=lines)["errors"]
+            self.accepted["load"] += len(lines) // 2
 
     def __enter__(self):
         self._stopping.clear()
@@ -160,29 +166,46 @@ class Writers:
     def audit(self, *, terms=True):
         """Compare the index with the record, and its terms with a new extraction."""
         audit = Audit(**{kind: list(ids) for kind, ids in vars(self.seen).items()})
-        hits = self._everything()
-        audit.resurrected += [id for id in hits if id not in self.record]
-        for id, source in self.record.items():
-            if id not in hits or without_terms(hits[id]["_source"]) != source:
-                audit.lost.append(id)
-            elif self._version(id) and hits[id]["_version"] != self.revisions[id]:
-                audit.versions.append(id)
+        enriched, indices = enriched_indices(self.client, self.index)
+        for name in dict.fromkeys((self.index, enriched)):
+            hits = self._everything(name)
+            audit.resurrected += [id for id in hits if id not in self.record]
+            for id, source in self.record.items():
+                if id not in hits or without_terms(hits[id]["_source"]) != source:
+                    audit.lost.append(id)
+                elif (
+                    name == self.index
+                    and self._version(id).get("version", (v := hits[id]["_version"])) != v
+                ):
+                    audit.versions.append(id)
+        if not self.in_place:
+            audit.touched += self._foreign_operations()
         if terms:
             from indexer import Document, Extractor
 
             ids = [id for id in self.record if id in hits]
             texts = (Document(self.record[id]["text"], self.record[id]["title"]) for id in ids)
-            extractor = Extractor(settings.load(self.client, self.index).options, jobs=1)
+            extractor = Extractor(indices[-1].settings.options, jobs=1)
             for id, phrases in zip(ids, extractor.extract_many(texts), strict=True):
                 stored = hits[id]["_source"].get(TARGET) or {}
                 if not phrases or stored.get("key") != [each.key for each in phrases]:
                     audit.stale.append(id)
         return audit
 
-    def _everything(self):
-        self.client.indices.refresh(index=self.index)
+    def _foreign_operations(self):
+        """Every operation takes a sequence number, so the shards count them for us."""
+        [index] = describe(self.client, self.index)
+        stats = self.client.indices.stats(index=index.name, level="shards")["indices"][index.name]
+        taken = sum(copies[0]["seq_no"]["max_seq_no"] + 1 for copies in stats["shards"].values())
+        if taken > self.accepted.total():
+            yield f"{taken - self.accepted.total()} operations"
+        if index.mapping != MAPPING or index.aliases:
+            yield "the mapping or aliases"
+
+    def _everything(self, name):
+        self.client.indices.refresh(index=name)
         hits = {}
-        page = exactly(self.client.search(index=self.index, size=2000, scroll="1m", version=True))
+        page = exactly(self.client.search(index=name, size=2000, scroll="1m", version=True))
         while page["hits"]["hits"]:
             for hit in page["hits"]["hits"]:
                 # A second copy, on the wrong shard, counts as a document that should not exist.
@@ -209,6 +232,7 @@ class Writers:
             else:
                 self._put(id, self._fresh(id, chance))
             self.operations[kind] += 1
+            self.accepted[kind] += 1
 
     def _fresh(self, id, chance):
         source = {"title": prose(chance, 1), **self._edit(id, chance), "text": prose(chance)}
@@ -223,7 +247,8 @@ class Writers:
 
     def _version(self, id):
         external = id.startswith("external")
-        return {"version": self.revisions[id], "version_type": "external"} if external else {}
+        kind = "external_gte" if id.endswith(("0", "2", "4")) else "external"
+        return {"version": self.revisions[id], "version_type": kind} if external else {}
 
     def _get(self, id):
         client = self.client.options(ignore_status=404)
@@ -263,7 +288,11 @@ class Writers:
     def _modify(self, id, chance):
         """Read, change and write back, old terms and all."""
         edit = self._edit(id, chance)
-        self._write(id, "index", document=self._get(id).get("_source", {}) | edit)
+        found = self._get(id)
+        # In place, our write of the terms is a conflict like any other writer's.
+        locks = () if self.in_place else ("seq_no", "primary_term")
+        condition = {f"if_{name}": found[f"_{name}"] for name in locks}
+        self._write(id, "index", document=found.get("_source", {}) | edit, **condition)
         self.record[id] = self.record[id] | edit
 
     def _write(self, id, method, **options):
@@ -280,6 +309,8 @@ class Writers:
                 return call(index=self.index, id=id, routing=routing(id), **options), in_doubt
             except (ApiError, TransportError) as error:
                 in_doubt |= getattr(error, "status_code", None) != 403
+                if options and "refused" not in str(getattr(error, "errors", "")):
+                    self.accepted[f"in doubt, {id}"] += 1
                 time.sleep(0.05)
                 self.longest_wait = max(self.longest_wait, time.monotonic() - started)
                 if time.monotonic() > started + 180:

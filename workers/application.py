@@ -1,5 +1,6 @@
 """A worker's settings, its start-up checks and its one task."""
 
+import functools
 import logging
 import os
 import socket
@@ -9,12 +10,13 @@ from contextlib import suppress
 from typing import Any
 
 from celery import Celery, Task, bootsteps, signals
+from celery.exceptions import Reject
 from redis import RedisError
 
 from indexer.cluster.client import connect
 from indexer.core import config, logs
 from indexer.core.errors import IndexerError, Unavailable
-from indexer.core.pool import cores
+from indexer.core.pool import ProcessDied, ProcessPool, cores
 from indexer.queueing.broker import TASK, WORKER_SEEN_FOR, Broker, celery_settings
 from indexer.queueing.consumer import consume, device
 from workers.reconnecting import patch_kombu
@@ -22,6 +24,9 @@ from workers.reconnecting import patch_kombu
 log = logging.getLogger("indexer.workers")
 
 patch_kombu()
+
+MAIN_PROCESS = os.getpid()
+children = ProcessPool(functools.partial(logs.configure, service=True))
 
 app = Celery("indexer")
 app.conf.update(
@@ -50,7 +55,15 @@ with suppress(IndexerError):
 
 @app.task(name=TASK, bind=True)
 def enrich(task: "Task[Any, None]", message: Mapping[str, Any]) -> None:
-    consume(message, str(task.request.id))
+    if os.getpid() != MAIN_PROCESS:
+        consume(message, str(task.request.id))
+        return
+    # The solo and threads pools run tasks in the worker itself, and enforce no time limit.
+    try:
+        children.call(consume, message, str(task.request.id), timeout=app.conf.task_time_limit)
+    except ProcessDied as error:
+        log.warning("%s Its range is queued again.", error)
+        raise Reject(error, requeue=True) from None
 
 
 @signals.setup_logging.connect
@@ -80,6 +93,7 @@ class Presence(bootsteps.StartStopStep):
     requires = ("celery.worker.components:Pool",)
 
     def start(self, worker: Any) -> None:
+        app.conf.task_time_limit = worker.time_limit  # Which --time-limit may have set.
         self.broker = Broker()
         processes = cores() if device() == "cuda" else worker.concurrency
         self.identity = f"{socket.gethostname()}/{os.getpid()}", processes

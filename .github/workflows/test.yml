@@ -26,9 +26,9 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - image: elasticsearch:8.19.4
+          - image: elasticsearch:8.19.20
             insecure: xpack.security.enabled=false
-          - image: elasticsearch:9.2.0
+          - image: elasticsearch:9.5.6
             insecure: xpack.security.enabled=false
           - image: opensearchproject/opensearch:3
             insecure: DISABLE_SECURITY_PLUGIN=true

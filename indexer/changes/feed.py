@@ -6,23 +6,24 @@ query for documents without terms would miss those whose text was updated under 
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from elasticsearch import Elasticsearch
 
 from indexer.changes import intervals
 from indexer.changes.intervals import Interval
+from indexer.cluster import stored
 from indexer.cluster.catalog import Index
 from indexer.cluster.errors import Outdated, server_errors
-from indexer.cluster.settings import IndexSettings
+from indexer.cluster.routes import Route, progress_key
 from indexer.core.errors import Unavailable
 
 # A batch should take about a second: long enough to hide the requests, and short enough that a
 # new document never waits long for a worker.
 BATCH_DOCUMENTS = {"static": 200, "contextual": 128, "elmo": 32}
 BATCH_BYTES = 250_000
-"""As stored on disk."""
+"""The size of a batch as stored on disk, estimated from the shard's average document."""
 MAX_CLAUSES = 500
 
 
@@ -35,113 +36,106 @@ class Shard:
     """Every copy of the shard has every change up to this one."""
     highest: int
     batch: int
-    """Documents a range."""
+    """The most documents in one range."""
 
 
 @dataclass(frozen=True)
 class Range:
-    """A unit of work: the changes of one shard in `after < _seq_no <= until`."""
+    """A unit of work: the changes of one source shard in `after < _seq_no <= until`."""
 
     index: str
+    """The destination, whose settings name the source."""
     uuid: str
     epoch: str
-    """Of the settings that the range was planned under."""
+    """The epoch of the settings that the range was planned under."""
     shard: int
     history: str
     after: int
     until: int
+    filter: str = ""
+    """The filter of the source's alias, as JSON."""
 
     @property
     def interval(self) -> Interval:
         return self.after, self.until
 
     @property
+    def route_key(self) -> str:
+        return progress_key(self.uuid, self.filter)
+
+    @property
     def id(self) -> str:
-        return hashlib.sha256(repr(astuple(self)).encode()).hexdigest()[:20]
+        return hashlib.sha256(repr(tuple(self.to_json().values())).encode()).hexdigest()[:20]
+
+    def to_json(self) -> dict[str, Any]:
+        """Without a filter, a range has the same fields and id as in format 1."""
+        return {name: value for name, value in vars(self).items() if name != "filter" or value}
 
 
 class Feed:
-    """Cuts one index's changes into ranges, and makes them searchable first."""
+    """Cuts the changes of a route's source into ranges, and makes them searchable first."""
 
-    def __init__(self, client: Elasticsearch, index: Index, settings: IndexSettings) -> None:
-        self.client, self.index, self.settings = client, index, settings
+    def __init__(self, client: Elasticsearch, route: Route) -> None:
+        self.client, self.route = client, route
         self._shards: list[Shard] = []
         self._visible: dict[tuple[int, str], int] = {}
 
-    @server_errors()
-    def shards(self) -> list[Shard]:
-        """Where each shard stands now. One without a running primary is left out."""
-        stats = self.client.indices.stats(
-            index=self.index.name, metric="docs,store", level="shards"
-        )
-        found = stats["indices"].get(self.index.name, {})
-        if found.get("uuid", self.index.uuid) != self.index.uuid:
-            raise Outdated(f"{self.index.name} was deleted and created again: run it again.")
-        self._shards = [
-            self._shard(int(number), copy)
-            for number, copies in found.get("shards", {}).items()
-            for copy in copies
-            if copy["routing"]["primary"] and copy["routing"]["state"] != "INITIALIZING"
-            if "seq_no" in copy and "commit" in copy
-        ]
-        return self._shards
+    @property
+    def source(self) -> Index:
+        return self.route.source
 
-    def whole(self) -> list[Shard]:
-        """Like `shards`, for a caller that needs them all."""
-        if len(shards := self.shards()) < int(self.index.setting("number_of_shards")):
-            raise Unavailable(f"A shard of {self.index.name} is not running: see _cluster/health.")
-        return shards
+    def shards(self, *, require_all: bool = False) -> list[Shard]:
+        """Like `read_shards`, but raises `Outdated` if a copy's source has a new history."""
+        settings = self.route.settings
+        batch = BATCH_DOCUMENTS[settings.options.encoder]
+        self._shards = read_shards(self.client, self.source, batch=batch, require_all=require_all)
+        if (of := settings.copy_of) and any(
+            s.history != of.histories[s.number] for s in self._shards
+        ):
+            raise Outdated(f"{self.source.name} was restored or has lost changes: run it again.")
+        return self._shards
 
     def ranges(self, shard: Shard, wanted: Iterable[Interval]) -> Iterator[Range]:
         """Ranges of up to a batch of documents that cover `wanted`, newest first."""
-        identity = (self.index.name, self.index.uuid, self.settings.epoch)
+        destination = self.route.destination
+        identity = (destination.name, destination.uuid, self.route.settings.epoch)
         for after, until in intervals.bridged(wanted, shard.batch):
-            self._reveal(shard, until)
+            self.reveal(shard, until)
             while until > after:
                 start = self._batch_start(shard, after, until)
-                yield Range(*identity, shard.number, shard.history, start, until)
+                yield Range(
+                    *identity, shard.number, shard.history, start, until, self.source.filter
+                )
                 until = start
 
     def count(self, shard: Shard, wanted: Sequence[Interval]) -> int:
-        """The documents in `wanted`; a few more if it is in very many pieces."""
+        """The number of documents in `wanted`, or a few more if it is in very many pieces."""
         if not wanted:
             return 0
-        self._reveal(shard, wanted[-1][1])
+        self.reveal(shard, wanted[-1][1])
         if len(wanted) > MAX_CLAUSES:
             wanted = [*wanted[:MAX_CLAUSES], (wanted[MAX_CLAUSES][0], wanted[-1][1])]
-        found = search(self.client, self.index, shard.number, wanted, size=0, track_total_hits=True)
+        body = {"query": within(wanted), "size": 0, "track_total_hits": True}
+        found = search_shard(self.client, self.source, shard.number, body)
         return int(found["hits"]["total"]["value"])
 
-    def _shard(self, number: int, stats: dict[str, Any]) -> Shard:
-        history = stats["commit"]["user_data"]["history_uuid"]
-        if self.index.setting("translog.durability").lower() == "async":
-            # A crash can lose acknowledged writes here, and the next primary reuses their numbers.
-            history += f"/{stats['retention_leases']['primary_term']}"
-        documents = stats["docs"]["count"] + stats["docs"]["deleted"]
-        size = stats["store"]["size_in_bytes"] / documents if documents else 0
-        batch = min(BATCH_DOCUMENTS[self.settings.options.encoder], BATCH_BYTES // (size + 1))
-        batch = max(1, min(int(batch), page_limit(self.index) - 1))
-        seq_no = stats["seq_no"]
-        return Shard(number, history, seq_no["global_checkpoint"], seq_no["max_seq_no"], batch)
-
-    @server_errors()
-    def _reveal(self, shard: Shard, until: int) -> None:
-        """A refresh that starts after a checkpoint was read makes all up to it searchable."""
+    def reveal(self, shard: Shard, until: int) -> None:
+        """Make changes searchable. A refresh shows all up to any checkpoint read before it."""
         if until > self._visible.get((shard.number, shard.history), -1):
-            if self.client.indices.refresh(index=self.index.name)["_shards"]["failed"]:
-                raise Unavailable(f"A shard of {self.index.name} failed to refresh.")
+            stored.refresh(self.client, self.source)
             self._visible = {(each.number, each.history): each.checkpoint for each in self._shards}
 
     def _batch_start(self, shard: Shard, after: int, until: int) -> int:
-        """Overwritten and deleted documents leave numbers unused, so look ever further back."""
+        """Find where a full batch that ends at `until` starts.
+
+        Overwritten and deleted documents leave numbers unused, so the search widens until it does.
+        """
         reach = 2 * shard.batch
+        first_too_many = {"from": shard.batch, "size": 1, "sort": [{"_seq_no": "desc"}]}
         while until - after > shard.batch:
-            window = [(max(after, until - reach), until)]
-            first_too_many = {"from_": shard.batch, "size": 1, "sort": [{"_seq_no": "desc"}]}
-            found = search(
-                self.client, self.index, shard.number, window, **first_too_many, source=False
-            )
-            if hits := found["hits"]["hits"]:
+            query = within([(max(after, until - reach), until)])
+            body = {"query": query, "_source": False, **first_too_many}
+            if hits := search_shard(self.client, self.source, shard.number, body)["hits"]["hits"]:
                 return int(hits[0]["sort"][0])
             if until - reach <= after:
                 break
@@ -149,26 +143,55 @@ class Feed:
         return after
 
 
+@server_errors()
+def read_shards(
+    client: Elasticsearch, index: Index, *, batch: int = 1, require_all: bool = True
+) -> list[Shard]:
+    """The state of each shard that has a running primary. `batch` caps the size of their ranges."""
+    stats = client.indices.stats(index=index.name, metric="docs,store", level="shards")
+    found = stats["indices"].get(index.name, {})
+    if found.get("uuid", index.uuid) != index.uuid:
+        raise Outdated(f"{index.name} was deleted and created again: run it again.")
+    shards = [
+        _shard(index, int(number), copy, copies, batch)
+        for number, copies in sorted(found.get("shards", {}).items(), key=lambda s: int(s[0]))
+        for copy in copies
+        if copy["routing"]["primary"] and copy["routing"]["state"] != "INITIALIZING"
+        if "seq_no" in copy and "commit" in copy
+    ]
+    if require_all and len(shards) < int(index.setting("number_of_shards")):
+        raise Unavailable(f"A shard of {index.name} is not running: see _cluster/health.")
+    return shards
+
+
+def _shard(index: Index, number: int, stats: Any, copies: Sequence[Any], batch: int) -> Shard:
+    history = stats["commit"]["user_data"]["history_uuid"]
+    checkpoint = stats["seq_no"]["global_checkpoint"]
+    if index.setting("translog.durability").lower() == "async":
+        # A crash can lose acknowledged writes here, and the next primary reuses their numbers.
+        history += f"/{stats['retention_leases']['primary_term']}"
+        # The global checkpoint follows the copies' own only every 30 s once writes have stopped.
+        checkpoint = max(
+            checkpoint, min(c.get("seq_no", {}).get("local_checkpoint", -1) for c in copies)
+        )
+    documents = stats["docs"]["count"] + stats["docs"]["deleted"]
+    size = stats["store"]["size_in_bytes"] / documents if documents else 0
+    batch = max(1, min(batch, int(BATCH_BYTES // (size + 1)), page_limit(index) - 1))
+    return Shard(number, history, checkpoint, stats["seq_no"]["max_seq_no"], batch)
+
+
 def page_limit(index: Index) -> int:
     return int(index.setting("max_result_window", "10000"))
 
 
-@server_errors()
-def search(
-    client: Elasticsearch, index: Index, shard: int, within: Sequence[Interval], **options: Any
-) -> Any:
-    """Search intervals of one shard. A partial answer is refused, as it would hide changes."""
+def within(wanted: Iterable[Interval], field: str = "_seq_no") -> dict[str, Any]:
+    """The query for the documents whose sequence number is in one of the intervals."""
+    clauses = [{"range": {field: {"gt": after, "lte": until}}} for after, until in wanted]
+    return {"bool": {"should": clauses, "minimum_should_match": 1}}
+
+
+def search_shard(client: Elasticsearch, index: Index, shard: int, body: dict[str, Any]) -> Any:
     preference = f"_shards:{shard}"
     if index.setting("replication.type") == "SEGMENT":
-        preference += "|_primary"  # Such replicas trail a refresh.
-    clauses = [{"range": {"_seq_no": {"gt": after, "lte": until}}} for after, until in within]
-    found = client.search(
-        index=index.name,
-        query={"bool": {"filter": {"bool": {"should": clauses}}}},
-        preference=preference,
-        allow_partial_search_results=False,
-        **{"track_total_hits": False, **options},
-    ).body
-    if found["timed_out"] or found["_shards"]["successful"] != 1:
-        raise Unavailable(f"Shard {shard} of {index.name} gave a partial answer.")
-    return found
+        preference += "|_primary"  # Such replicas lag behind a refresh.
+    return stored.search(client, index, body, preference=preference)

@@ -41,3 +41,10 @@ def bridged(given: Iterable[Interval], limit: int) -> Iterator[Interval]:
         while waiting and until - waiting[-1][0] <= limit:
             after = waiting.pop()[0]
         yield after, until
+
+
+def intersection(first: Iterable[Interval], second: Iterable[Interval]) -> list[Interval]:
+    if not (merged := union(first)):
+        return []
+    whole = merged[0][0], merged[-1][1]
+    return gaps(whole, [*gaps(whole, merged), *gaps(whole, second)])

@@ -3,7 +3,7 @@
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -13,13 +13,25 @@ from indexer.core.errors import IndexerError
 
 app = typer.Typer()
 
-IndexName = Annotated[str, Argument(metavar="INDEX", help="An index, alias or data stream.")]
+IndexName = Annotated[
+    str, Argument(metavar="INDEX", help="An index, alias, data stream or pattern.")
+]
 FieldsFlag = Annotated[
     str | None,
-    Option(help="Comma-separated source fields.  [default: as before, else the text fields]"),
+    Option(help="Comma-separated text fields.  [default: as before, else the usual names]"),
 ]
 TargetFlag = Annotated[
     str | None, Option(help="The field that holds the terms.  [default: index_terms]")
+]
+IntoFlag = Annotated[
+    str | None, Option(metavar="NAME", help="The copy's name.  [default: enriched-INDEX]")
+]
+InPlaceFlag = Annotated[
+    bool, Option("--in-place", help="Write the terms into INDEX itself. Needs --versions.")
+]
+VersionsFlag = Annotated[
+    Literal["internal", "external"] | None,
+    Option(help="With --in-place: external if your application sets document versions."),
 ]
 
 
@@ -31,81 +43,56 @@ def reindex(
     changes: Changes,
     fields: FieldsFlag = None,
     target: TargetFlag = None,
+    into: IntoFlag = None,
+    in_place: InPlaceFlag = False,
+    versions: VersionsFlag = None,
     queue: Annotated[bool, Option("--queue", help="Have the Celery workers do it.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show what would change.")] = False,
-    remove: Annotated[bool, Option("--remove", help="Take the terms out again.")] = False,
+    remove: Annotated[
+        bool, Option("--remove", help="Delete the copy, or remove terms that are in place.")
+    ] = False,
     rescan: Annotated[
         bool, Option("--rescan", help="Check every document, and try the failed ones again.")
     ] = False,
     rebuild: Annotated[
-        bool, Option("--rebuild", help="Copy to a new index and swap the alias.")
+        bool, Option("--rebuild", help="Fill a new index, and swap it in behind the same name.")
     ] = False,
     definition: Annotated[
         Path | None, Option(help="With --rebuild: a JSON file of new settings or mappings.")
     ] = None,
-    yes: Annotated[bool, Option("--yes", help="Do not ask before --rebuild or --remove.")] = False,
-    internal_versions: Annotated[
-        bool, Option("--internal-versions", help="Vouch that no application sets versions here.")
+    yes: Annotated[
+        bool, Option("--yes", help="Do not ask before --remove, or --rebuild in place.")
     ] = False,
+    internal_versions: Annotated[bool, Option("--internal-versions", hidden=True)] = False,
     device: DeviceFlag = "auto",
     jobs: JobsFlag = None,
 ) -> None:
-    """Bring an index's terms up to date, while it stays in use. Options are remembered."""
-    from indexer.cli import reports
-    from indexer.cluster.client import connect
-    from indexer.enrichment.prepare import Choices
+    """Bring an index's enriched copy up to date. The index is only read. Options are remembered."""
+    from indexer.cli import reindexing
+    from indexer.enrichment.choices import Choices
+    from indexer.sinks.definition import Definition
 
-    in_place = {"--queue": queue, "--remove": remove, "--target": target}
-    in_place |= {"--rescan": rescan, "--internal-versions": internal_versions}
-    if rebuild and (clash := next((flag for flag, given in in_place.items() if given), None)):
-        raise IndexerError(f"--rebuild cannot be combined with {clash}.")
+    if rebuild and (queue or remove):
+        raise IndexerError(f"--rebuild cannot be combined with --{'queue' if queue else 'remove'}.")
     if definition and not rebuild:
         raise IndexerError("--definition needs --rebuild: an open index cannot take it.")
-    if rebuild:
-        from indexer.cli.rebuild import run
-
-        run(
-            index,
-            changes=changes,
-            fields=_paths(fields),
-            definition=definition,
-            dry_run=dry_run,
-            yes=yes,
-            device=device,
-            jobs=jobs,
-        )
-        return
-
     choices = Choices(
         fields=_paths(fields),
         target=target,
         options=changes,
+        into=into,
+        in_place=in_place,
+        versions=versions,
         enabled=not remove,
         rescan=rescan,
         internal_versions=internal_versions,
+        rebuild=rebuild,
+        definition=Definition.read(definition) if definition else None,
     )
-    client = connect()
     if dry_run:
-        from indexer.enrichment.preview import preview
-
-        for each in preview(client, index, choices, device=device):
-            reports.show_preview(each)
-        return
-    if remove and not yes and sys.stdin.isatty():
-        reports.confirm(f"Take the terms out of every document in {index}?")
-    with reports.progress(index) as report:
-        if queue:
-            from indexer.queueing.backfill import backfill
-            from indexer.queueing.broker import Broker
-
-            tally = backfill(client, Broker().checked(), index, choices, report=report)
-        else:
-            from indexer.enrichment.pool import LocalPool
-            from indexer.enrichment.reindex import reindex
-
-            with LocalPool(jobs=jobs, device=device) as pool:
-                tally = reindex(client, index, choices, pool=pool, report=report)
-    reports.show_tally(index, tally)
+        reindexing.preview(index, choices, device)
+    else:
+        reindexing.run(index, choices, queue=queue, yes=yes, device=device, jobs=jobs)
 
 
 @app.command()
@@ -118,8 +105,11 @@ def watch(
     changes: Changes,
     fields: FieldsFlag = None,
     target: TargetFlag = None,
+    into: IntoFlag = None,
+    in_place: InPlaceFlag = False,
+    versions: VersionsFlag = None,
     interval: Annotated[
-        float, Option(min=0.05, max=5, help="Seconds between looks for changes.")
+        float, Option(min=0.05, max=5, help="Seconds between polls for changes.")
     ] = 0.5,
     metrics_port: Annotated[
         int | None,
@@ -129,16 +119,26 @@ def watch(
         str, Option(envvar="INDEXER_METRICS_HOST", help="The address to serve them on.")
     ] = "127.0.0.1",
 ) -> None:
-    """Follow new and changed documents, and queue them for the workers."""
+    """Follow new, changed and deleted documents, and queue the work for the workers."""
     from indexer.cluster.client import connect
     from indexer.core import logs
-    from indexer.enrichment.prepare import Choices
+    from indexer.enrichment.choices import Choices
     from indexer.queueing import metrics
     from indexer.queueing.broker import Broker
     from indexer.queueing.watcher import Watcher
 
     logs.configure(service=True)
-    choices = Choices(fields=_paths(fields), target=target, options=changes, enabled=None)
+    if into and len(indices) > 1:
+        raise IndexerError("--into names one copy: give one INDEX, or join them with commas.")
+    choices = Choices(
+        fields=_paths(fields),
+        target=target,
+        options=changes,
+        into=into,
+        in_place=in_place,
+        versions=versions,
+        enabled=True if in_place else None,
+    )
     watcher = Watcher(connect(), Broker().checked(), indices, choices)
     if metrics_port:
         metrics.serve(watcher, metrics_host, metrics_port)
@@ -151,7 +151,7 @@ def status(
     index: IndexName,
     as_json: Annotated[bool, Option("--json", help="One JSON object.")] = False,
 ) -> None:
-    """Coverage, lag, queue and workers, and the documents that have no terms, with reasons."""
+    """Show the copy, its coverage and lag, the queue, and why any documents have no terms."""
     from indexer.cli import reports
     from indexer.cluster.client import connect
     from indexer.queueing.broker import Broker

@@ -65,12 +65,14 @@ def stop() -> None:
 @local.command()
 def status() -> None:
     """Show whether the servers run. The exit code is 0 only if both do."""
+    from indexer.core.config import without_credentials
     from indexer.local import Engine
 
     servers = Engine().servers
     processes = [server.process() for server in servers]
     for server, process in zip(servers, processes, strict=True):
-        state = f"running at {server.url}, process {process.pid}" if process else "stopped"
+        address = without_credentials(server.url)
+        state = f"running at {address}, process {process.pid}" if process else "stopped"
         data = f", data in {server.folder.resolve()}" if server.folder.exists() else ""
         print(f"{server.name}: {state}{data}")
     if not all(processes):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 LINE_EVERY = 5
-"""Seconds between lines of progress where there is no terminal."""
+"""The seconds between lines of progress when there is no terminal."""
 
 
 def confirm(question: str) -> None:
@@ -34,12 +34,12 @@ def confirm(question: str) -> None:
 
 
 @contextmanager
-def progress(name: str) -> Iterator["Report"]:
+def progress(name: str, *, can_resume: bool = True) -> Iterator["Report"]:
     try:
         with _bar(name) if sys.stderr.isatty() else _lines(name) as report:
             yield report
     except KeyboardInterrupt:
-        log.warning("Stopped. The same command carries on from here.")
+        log.warning("Stopped. The same command carries on from here." if can_resume else "Stopped.")
         raise typer.Exit(130) from None
 
 
@@ -72,17 +72,27 @@ def _lines(name: str) -> Iterator["Report"]:
 
 def show_tally(name: str, tally: "Tally") -> None:
     others = (f", {n:,} {outcome}" for outcome, n in tally.items() if n and outcome != "written")
-    print(f"{name}: {tally['written']:,} written{''.join(others) if tally else ', nothing to do'}")
+    print(f"{name}: {tally['written']:,} written{''.join(others) if +tally else ', nothing to do'}")
     if bad := tally["failed"] + tally["rejected"]:
         raise IndexerError(f"{bad:,} could not be enriched: `indexer status {name}` says why.")
 
 
-def show_preview(found: "Preview") -> None:
-    index, settings = found.plan
-    part = f"the {found.read:,} read, of " if found.read < found.documents else ""
+def show_preview(found: "Preview", copy: str) -> None:
+    from indexer.cluster.disk import readable
+
+    source, destination, settings = (
+        found.route.source,
+        found.route.destination,
+        found.route.settings,
+    )
+    part = f"the {found.checked:,} checked, of " if found.checked < found.documents else ""
     fate = "get new terms" if settings.enabled else "lose their terms"
-    print(f"{index.name}: {found.stale:,} of {part}{found.documents:,} documents would {fate}.")
-    if not index.holds_terms(settings.target):
+    where = f" in {copy}" if settings.copy_of else ""
+    count = f"{found.outdated:,} of {part}{found.documents:,}"
+    print(f"{source.name}: {count} documents would {fate}{where}.")
+    if not destination.uuid:
+        print(f"The new index would take about {readable(found.disk)} of disk.")
+    elif not destination.holds_terms(settings.target):
         print(f"The mapping would gain the field {settings.target}.")
     if settings.enabled:
         print(f"Settings: {_summary(settings)}")
@@ -96,11 +106,20 @@ def show_status(found: "Status", *, as_json: bool) -> None:
         return
     age = "no watcher" if found.lag_seconds is None else f"the oldest {found.lag_seconds:g} s old"
     rows = [
-        ("Index", ", ".join(found.indices)),
+        ("Index", ", ".join(found.indices) or "gone"),
+        ("Copy", found.copy or ("none: the terms are in place" if found.settings else "none yet")),
         ("Settings", _summary(found.settings) if found.settings else "none yet: run reindex"),
         ("Coverage", f"{found.enriched:,} of {found.documents:,} ({_percent(found.coverage)})"),
         ("Lag", f"{found.lag_documents:,} documents to check, {age}"),
     ]
+    if found.no_text:
+        rows.append(("No text", f"{found.no_text:,} documents have no text in the chosen fields"))
+    if found.new_fields:
+        rows.append(
+            ("Not read", f"{', '.join(found.new_fields)}: new fields that --fields can add")
+        )
+    if found.fields_not_copied:
+        rows.append(("Not held", f"{', '.join(found.fields_not_copied)}: _source lacks them"))
     if found.queue is not None:
         rows.append(("Queue", ", ".join(f"{n} {lane}" for lane, n in found.queue.items())))
         rows.append(("Workers", f"{found.workers}, with {found.worker_processes} processes"))
@@ -118,8 +137,8 @@ def _percent(share: float) -> str:
 def _summary(settings: "IndexSettings") -> str:
     if not settings.enabled:
         return "terms removed"
-    options = settings.options
+    options, fields = settings.options, ", ".join(settings.fields) or "no fields yet"
     return printable(
-        f"{', '.join(settings.fields)} -> {settings.target}; top {options.top}, "
+        f"{fields} -> {settings.target}; top {options.top}, "
         f"method {options.method}, encoder {options.encoder}, language {options.language}"
     )

@@ -71,6 +71,7 @@ def search(
     )
     searcher = Searcher(connect(), index)
     if show_query:
+        print(f"POST /{searcher.collection.name}/_search", file=sys.stderr)
         print(json.dumps(searcher.dsl(request), indent=2))
         return
     results = searcher.search(request)

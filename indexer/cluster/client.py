@@ -1,10 +1,10 @@
-"""One official client for Elasticsearch and OpenSearch, and its errors in plain words."""
+"""One official client for Elasticsearch, OpenSearch and Amazon OpenSearch Service."""
 
 import warnings
 from base64 import b64encode
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from elastic_transport import HttpHeaders, Urllib3HttpNode
 from elasticsearch import (
@@ -15,9 +15,11 @@ from elasticsearch import (
 
 from indexer.cluster.errors import explain, server_errors
 from indexer.core import config
-from indexer.core.errors import IndexerError
+from indexer.core.errors import IndexerError, require_extra
 
 PRODUCT_HEADER = "x-elastic-product"
+AMAZON_COMPATIBLE_VERSION = "7.10.2"
+"""What Amazon OpenSearch Service reports in its compatibility mode, with no distribution."""
 
 
 class Answer(dict[str, Any]):
@@ -48,12 +50,45 @@ class OpenSearchNode(Urllib3HttpNode):
         return response
 
 
+def signing_node(region: str) -> type[OpenSearchNode]:
+    """A connection class that signs each request with AWS Signature Version 4."""
+    require_extra("aws", "botocore", "INDEXER_AWS_REGION")
+    from botocore.auth import SigV4Auth
+    from botocore.awsrequest import AWSRequest
+    from botocore.exceptions import BotoCoreError, ClientError
+    from botocore.session import Session
+
+    def credentials() -> Any:
+        try:
+            if found := session.get_credentials():
+                return found.get_frozen_credentials()
+        except (BotoCoreError, ClientError) as error:
+            raise IndexerError(f"Cannot get AWS credentials: {error}") from error
+        raise IndexerError("INDEXER_AWS_REGION is set, but no AWS credentials were found.")
+
+    class SigningNode(OpenSearchNode):
+        def perform_request(self, method: str, target: str, *args: Any, **options: Any) -> Any:
+            path, _, query = target.partition("?")
+            # The client leaves "," and "*" in a query as they are, and AWS signs them escaped.
+            params = dict(parse_qsl(query, keep_blank_values=True))
+            request = AWSRequest(
+                method, self.base_url + path, data=options.get("body"), params=params
+            )
+            SigV4Auth(credentials(), "es", region).add_auth(request)
+            options["headers"] = {**(options.get("headers") or {}), **request.headers}
+            return super().perform_request(method, target, *args, **options)
+
+    session = Session()
+    return SigningNode
+
+
 def connect(server: config.Server | None = None) -> Elasticsearch:
     """A client for `server`, by default the environment's, known to be reachable."""
     server = server or config.server()
     # Deprecation notices would be about the user's own mappings and settings, so hide them.
     warnings.filterwarnings("ignore", category=ElasticsearchWarning)
-    client = _client(server, Urllib3HttpNode)
+    signing = signing_node(server.aws_region) if server.aws_region else None
+    client = _client(server, signing or Urllib3HttpNode)
     address = client.transport.node_pool.get().base_url
     with server_errors(address=address):
         # The transport skips the product check, which OpenSearch would fail.
@@ -62,12 +97,15 @@ def connect(server: config.Server | None = None) -> Elasticsearch:
         )
     if meta.status not in (200, 403, 404):
         raise explain(meta.status, body)
-    if PRODUCT_HEADER in meta.headers:
+    if PRODUCT_HEADER in meta.headers:  # A signing connection has added it itself.
         return client
     client.close()
     version = body.get("version") if isinstance(body, dict) else None
+    is_opensearch = isinstance(version, dict) and (
+        version.get("distribution") or version.get("number") == AMAZON_COMPATIBLE_VERSION
+    )
     # An account that may only search cannot read the version; Elasticsearch still sent its header.
-    if meta.status == 403 or (isinstance(version, dict) and version.get("distribution")):
+    if meta.status == 403 or is_opensearch:
         return _client(server, OpenSearchNode)
     raise IndexerError(f"{address} is not Elasticsearch 8 or later, nor OpenSearch: check the URL.")
 

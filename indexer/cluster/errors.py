@@ -15,6 +15,14 @@ from indexer.core.errors import IndexerError, Unavailable
 from indexer.core.printing import printable
 
 
+class Forbidden(IndexerError):
+    """The account lacks a privilege."""
+
+
+class InvalidRequest(IndexerError):
+    """The server rejected the request itself, so sending it again would not help."""
+
+
 class MissingIndex(IndexerError):
     """The index does not exist, or no longer does."""
 
@@ -47,7 +55,9 @@ def explain(status: int, body: object) -> IndexerError:
     """The error for a failed request, or for one failed item of a bulk request."""
     error = body.get("error") if isinstance(body, Mapping) else None
     kind = error.get("type") if isinstance(error, Mapping) else None
-    reason = reason_of(error) or f"HTTP {status}"
+    # Amazon's gateway answers with a message of its own.
+    said = body.get("message") or body.get("Message") if isinstance(body, Mapping) else None
+    reason = reason_of(error or str(said or "").partition("\n")[0]) or f"HTTP {status}"
     if status == 401:
         return IndexerError(
             "The search server refused the credentials (401): "
@@ -56,7 +66,7 @@ def explain(status: int, body: object) -> IndexerError:
     if kind == "cluster_block_exception":
         return Unavailable(f"The index is blocked: {reason} Lift the block, or free disk space.")
     if status == 403:
-        return IndexerError(f"This account lacks a privilege: {reason}. See docs/operations.md.")
+        return Forbidden(f"This account lacks a privilege: {reason}. See docs/operations.md.")
     if kind == "index_closed_exception":
         return Unavailable("The index is closed: open it first.")
     if kind == "index_not_found_exception" and isinstance(error, Mapping):
@@ -68,7 +78,7 @@ def explain(status: int, body: object) -> IndexerError:
         return IndexerError(f"Serverless projects are not supported: {reason}")
     if status == 429 or status >= 500:
         return Unavailable(f"The search server is overloaded or not ready: {reason}")
-    return IndexerError(f"The search server refused the request: {reason}")
+    return InvalidRequest(f"The search server refused the request: {reason}")
 
 
 def reason_of(error: object) -> str:
@@ -87,4 +97,4 @@ def _first_cause(error: TransportError) -> str:
 
 
 class Outdated(IndexerError):
-    """The index or its settings were replaced after the work was planned."""
+    """An index or its settings were replaced after the work was planned."""

@@ -1,6 +1,6 @@
 """The layout of the one object field that holds a document's index terms.
 
-`phrase`, `key` and `score` are parallel lists, best first. `graded` repeats each key behind its
+`phrase`, `key` and `score` are parallel lists, best first. `graded` repeats each key after its
 score's grade, so that a plain `match` query can weight an exact match. `rank_features` would do
 that too, but it breaks queries on `field.*` and keeps old keys through a partial update. Only
 text and keywords are searchable, so no query text is an error on any of these fields.
@@ -15,6 +15,31 @@ from indexer.core.documents import Keyphrase
 
 GRADES = 4
 """Scores fall into this many equal bands, from 1 (the weakest) up."""
+
+
+SHARD_FIELD, SEQ_NO_FIELD = "_source_shard", "_source_seq_no"
+"""In a copy, where each document came from. Queries on `*` skip names that start with "_"."""
+KEYS = frozenset(
+    ("phrase", "key", "score", "graded", "hash", "skipped", "failed", "shard", "seq_no")
+)
+
+
+def terms_properties(target: str, language: str, *, in_copy: bool) -> dict[str, Any]:
+    """The mapping's `properties` that add the terms under the dotted path `target`."""
+    mapping = terms_mapping(language)
+    numbers = {"shard": SHARD_FIELD, "seq_no": SEQ_NO_FIELD} if in_copy else {}
+    # A number among the terms would make `index_terms.*` queries fail on text. So these are only
+    # passed on to numeric fields, which are indexed but are not part of `_source`.
+    for key, field in numbers.items():
+        mapping["properties"][key] = {
+            "type": "keyword",
+            "ignore_above": 0,
+            "doc_values": False,
+            "copy_to": [field],
+        }
+    for name in reversed(target.split(".")):
+        mapping = {"properties": {name: mapping}}
+    return {**mapping["properties"], **{field: {"type": "long"} for field in numbers.values()}}
 
 
 def terms_mapping(language: str) -> dict[str, Any]:
@@ -42,6 +67,36 @@ def terms_value(
         "skipped": skipped,
         "failed": failed,
     }
+
+
+def terms_in(source: Mapping[str, Any], target: str) -> Any:
+    """The value of the target field in a document's source, or None."""
+    value: Any = source
+    for key in path_to_terms(source, target):
+        value = value.get(key) if isinstance(value, Mapping) else None
+    return value
+
+
+def with_terms(source: Mapping[str, Any], target: str, terms: object) -> dict[str, Any]:
+    """A copy of `source` with `terms` in the target field. None removes that field."""
+    key, *rest = path_to_terms(source, target)
+    value = with_terms(source.get(key, {}), ".".join(rest), terms) or None if rest else terms
+    if value is None:
+        return {name: kept for name, kept in source.items() if name != key}
+    return {**source, key: value}
+
+
+def path_to_terms(source: Mapping[str, Any], target: str) -> list[str]:
+    """The keys that lead to a dotted target. Beside an array or a null, it is one dotted key."""
+    parent, _, rest = target.partition(".")
+    if not rest or target in source or not isinstance(inner := source.get(parent, {}), Mapping):
+        return [target]
+    return [parent, *path_to_terms(inner, rest)]
+
+
+def is_foreign(value: object) -> bool:
+    """Whether a value, or a mapping's `properties`, in the target field is the application's."""
+    return bool(value) and not (isinstance(value, Mapping) and value.keys() <= KEYS)
 
 
 def stored_keyphrases(value: object) -> list[Keyphrase]:

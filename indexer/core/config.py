@@ -21,12 +21,16 @@ class Server:
     username: str | None = None
     password: str | None = None
     ca_file: str | None = None
+    aws_region: str | None = None
+    """If set, requests are signed for Amazon OpenSearch Service with the usual AWS credentials."""
 
     def __post_init__(self) -> None:
         if self.url and self.cloud_id:
             raise IndexerError("Both INDEXER_URL and INDEXER_CLOUD_ID are set: unset one.")
         if self.api_key and self.username:
             raise IndexerError("Both INDEXER_API_KEY and INDEXER_USERNAME are set: unset one.")
+        if self.aws_region and (self.api_key or self.username):
+            raise IndexerError("INDEXER_AWS_REGION signs requests: unset the other credentials.")
         if bool(self.username) != bool(self.password):
             raise IndexerError("Set INDEXER_USERNAME and INDEXER_PASSWORD together.")
 
@@ -41,6 +45,7 @@ def server() -> Server:
             username=variable("USERNAME"),
             password=variable("PASSWORD"),
             ca_file=variable("CA_FILE"),
+            aws_region=variable("AWS_REGION"),
         )
     if local := local_urls():
         return Server(url=local[0])

@@ -25,8 +25,17 @@ class ServerRecord:
     def port(self) -> int:
         return int(self._read().get("port", 0))
 
+    @property
+    def host(self) -> str:
+        return str(self._read().get("host", HOST))
+
+    @property
+    def password(self) -> str:
+        return str(self._read().get("password", ""))
+
     def url(self, scheme: str) -> str:
-        return f"{scheme}://{HOST}:{self.port}"
+        credentials = f":{self.password}@" if self.password else ""
+        return f"{scheme}://{credentials}{self.host}:{self.port}"
 
     def process(self) -> "psutil.Process | None":
         """The running server, or None. Another program that now has its process id is ignored."""
@@ -40,9 +49,11 @@ class ServerRecord:
                 return process
         return None
 
-    def write(self, *, pid: int, port: int) -> None:
+    def write(self, *, pid: int, host: str, port: int, password: str) -> None:
         draft = self.folder / "process.draft"
-        draft.write_text(json.dumps({"pid": pid, "port": port}))
+        draft.unlink(missing_ok=True)
+        draft.touch(mode=0o600)
+        draft.write_text(json.dumps({"pid": pid, "host": host, "port": port, "password": password}))
         draft.replace(self.folder / "process.json")
 
     def _read(self) -> dict[str, Any]:

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Protocol
 
 from elasticsearch import Elasticsearch
 
-from indexer.changes import intervals, reader
-from indexer.changes.feed import BATCH_DOCUMENTS, Range
+from indexer.changes import intervals
+from indexer.changes.feed import Range
+from indexer.changes.reader import LISTED_AT_ONCE, ShardReader
 from indexer.cluster import texts
-from indexer.cluster.catalog import unchanged
+from indexer.cluster.lists import full_options
+from indexer.cluster.routes import load_route
 from indexer.cluster.settings import IndexSettings
 from indexer.cluster.stored import Stored
 from indexer.cluster.terms import terms_value
@@ -20,7 +22,7 @@ from indexer.core.options import REVISION, Device, Options
 from indexer.core.printing import printable
 from indexer.enrichment.receipts import Receipt
 from indexer.models.devices import device_for
-from indexer.sinks.in_place import Writer
+from indexer.sinks import open_sink
 from indexer.sinks.sink import Edit
 
 if TYPE_CHECKING:
@@ -28,8 +30,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-# One more than a batch, so that a short page shows that it is the last.
-PAGE = max(BATCH_DOCUMENTS.values()) + 1
 CAREFUL_PAGE = 16
 MAX_CRASHES = 2
 """A document is marked as failed after this many crashes. A single one may have another cause."""
@@ -53,47 +53,45 @@ def enrich(
     Pass `suspects` if the range has killed a process. Documents are then taken one at a time, and
     one that keeps killing is marked as failed.
     """
-    writer = Writer(client, *unchanged(client, work.index, work.uuid, work.epoch))
-    settings = writer.settings
+    route = load_route(client, work.index, work.uuid, work.epoch, work.filter)
+    settings, sink = route.settings, open_sink(client, route, work.shard)
     if settings.revision > REVISION:
         raise IndexerError(f"{work.index} has terms from a later release: upgrade this node.")
-    page = CAREFUL_PAGE if suspects else PAGE
-    for documents in reader.read(client, writer.index, work.shard, work.interval, page):
-        stale = []
-        for document in documents:
-            if document.source is None:
-                writer.reject(document, "its source is not strict JSON")
-            elif texts.up_to_date(document.source, settings):
-                writer.report.tally["current"] += 1
-            else:
-                stale.append(document)
-        if stale:
-            writer.require_unblocked()
-            writer.write(edits_for(stale, settings, device, suspects))
-    report = writer.report
+    reader = ShardReader(client, route.source, work.shard, with_vectors=sink.needs_vectors)
+    for documents in reader.pages(
+        work.interval, max_count=CAREFUL_PAGE if suspects else LISTED_AT_ONCE
+    ):
+        if edits := sink.outdated(documents):
+            sink.require_unblocked()
+            sink.write(
+                with_new_terms(edits, settings, full_options(client, settings), device, suspects)
+            )
+    report = sink.report
     own_writes = intervals.union((seq_no - 1, seq_no) for seq_no in report.own_writes)
     return Receipt(work, report.tally, own_writes, report.rejected)
 
 
-def edits_for(
-    documents: Sequence[Stored],
+def with_new_terms(
+    wanted: Sequence[Edit],
     settings: IndexSettings,
+    options: Options,
     device: Device,
     suspects: Suspects | None = None,
 ) -> list[Edit]:
-    if not settings.enabled:
-        return [Edit(document, None) for document in documents]
+    """Extract terms for the edits that have none. `options` include the phrase lists."""
     edits, pairs = [], []
-    for document in documents:
-        text = texts.document(document.source or {}, settings)
-        if len(text.title) + len(text.text) > MAX_CHARACTERS:
+    for edit in wanted:
+        text = texts.document(edit.document.source, settings)
+        if edit.terms or not settings.enabled:
+            edits.append(edit)
+        elif len(text.title) + len(text.text) > MAX_CHARACTERS:
             reason = f"the text is over {MAX_CHARACTERS:,} characters"
-            edits.append(_edit(document, settings, skipped=reason))
+            edits.append(_edit(edit.document, settings, skipped=reason))
         else:
-            pairs.append((document, text))
+            pairs.append((edit.document, text))
     if not pairs:
         return edits
-    extractor = loaded(settings.options, device)
+    extractor = loaded(options, device)
     if not suspects:
         try:
             found = zip(pairs, extractor.extract_many(text for _, text in pairs), strict=True)
@@ -143,7 +141,6 @@ def _edit(
     failed: str | None = None,
 ) -> Edit:
     if skipped or failed:
-        log.warning("No terms for document %s: %s", document.id, skipped or failed)
-    fingerprint = texts.fingerprint(document.source or {}, settings, failed=failed)
-    terms = terms_value(keyphrases, hash=fingerprint, skipped=skipped, failed=failed)
-    return Edit(document, terms, "skipped" if skipped else "failed" if failed else "written")
+        log.warning("No terms for document %s: %s", printable(document.id), skipped or failed)
+    fingerprint = texts.fingerprint(document.source, settings, failed=failed)
+    return Edit(document, terms_value(keyphrases, hash=fingerprint, skipped=skipped, failed=failed))

@@ -55,19 +55,23 @@ class LocalPool(ProcessPool):
         super().__init__(logs.configure)
         self._server, self._jobs, self._device = server or config.server(), jobs, device
 
-    def run(self, ranges: Iterable[Range], options: Options) -> Iterator[Receipt]:
+    def run(
+        self, ranges: Iterable[Range], options: Options, *, patience: float | None = None
+    ) -> Iterator[Receipt]:
+        """`patience` is how many seconds a range is retried for during an outage."""
         jobs = 1 if device_for(options, self._device) == "cuda" else self._jobs or cores()
-        return self.map(self._enrich_range, ranges, jobs=jobs)
+        return self.map(functools.partial(self._enrich_range, patience=patience), ranges, jobs=jobs)
 
-    def _enrich_range(self, work: Range) -> Receipt:
+    def _enrich_range(self, work: Range, patience: float | None) -> Receipt:
+        attempt = functools.partial(self.call, _enrich, self._server, work, self._device, patience)
         with suppress(ProcessDied):
-            return self.call(_enrich, self._server, work, self._device, None)
+            return attempt(None)
         with tempfile.TemporaryDirectory() as folder:
             suspects, unexplained = FileSuspects(Path(folder)), 0
             while unexplained < MAX_UNEXPLAINED_CRASHES:
                 before = suspects.open_tries()
                 with suppress(ProcessDied):
-                    receipt = self.call(_enrich, self._server, work, self._device, suspects)
+                    receipt = attempt(suspects)
                     log.warning("A process died, so its documents were extracted one at a time.")
                     return receipt
                 unexplained = 0 if suspects.open_tries() > before else unexplained + 1
@@ -78,6 +82,12 @@ _connected = functools.cache(connect)
 
 
 def _enrich(
-    server: config.Server, work: Range, device: Device, suspects: FileSuspects | None
+    server: config.Server,
+    work: Range,
+    device: Device,
+    patience: float | None,
+    suspects: FileSuspects | None,
 ) -> Receipt:
-    return with_retries(lambda: enrich(_connected(server), work, device=device, suspects=suspects))
+    return with_retries(
+        lambda: enrich(_connected(server), work, device=device, suspects=suspects), seconds=patience
+    )

@@ -4,52 +4,58 @@ import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from elasticsearch import Elasticsearch
-
-from indexer.changes import reader
 from indexer.changes.feed import Feed
-from indexer.cluster import texts
-from indexer.cluster.catalog import describe
-from indexer.cluster.stored import Stored
+from indexer.changes.reader import ShardReader
+from indexer.cluster import disk, stored
+from indexer.cluster.routes import Route
 from indexer.core.options import Device
-from indexer.enrichment import prepare
-from indexer.enrichment.enrich import PAGE, edits_for
-from indexer.enrichment.prepare import Choices, Plan
+from indexer.enrichment.enrich import with_new_terms
+from indexer.enrichment.planner import Planner
+from indexer.sinks import open_sink
+from indexer.sinks.sink import Edit
 
 MAX_READ = 20_000
 SAMPLES = 5
 
 
 class Preview(NamedTuple):
-    plan: Plan
+    route: Route
     documents: int
-    read: int
-    stale: int
-    """Of those read."""
+    checked: int
+    outdated: int
+    """How many of the checked documents would be written."""
     samples: dict[str, list[str]]
-    """The phrases that a few of them would get, by id."""
+    """The phrases that a few of those would get, by id."""
+    disk: int
+    """The bytes that a new destination would take."""
 
 
-def preview(
-    client: Elasticsearch, name: str, choices: Choices, *, device: Device = "auto"
-) -> Iterator[Preview]:
-    for plan in prepare.plan(client, describe(client, name), choices):
-        feed = Feed(client, *plan)
-        documents = sum(feed.count(shard, [(-1, shard.checkpoint)]) for shard in feed.whole())
-        read = stale = 0
-        chosen: list[Stored] = []
-        for document in itertools.islice(_documents(feed), MAX_READ):
-            read += 1
-            if not texts.up_to_date(document.source or {}, feed.settings):
-                stale += 1
-                chosen = [*chosen, document][:SAMPLES]
-        edits = edits_for(chosen, feed.settings, device)
-        samples = {edit.document.id: edit.terms["phrase"] for edit in edits if edit.terms}
-        yield Preview(plan, documents, read, stale, samples)
+def preview(planner: Planner, route: Route, *, device: Device = "auto") -> Preview:
+    client, is_new = planner.client, not route.destination.uuid
+    stored.refresh(client, route.source)
+    documents = stored.count(client, route.source)
+    checked = outdated = 0
+    chosen: list[Edit] = []
+    for count, edits in _checked_pages(Feed(client, route)) if route.settings.fields else ():
+        checked, outdated = checked + count, outdated + len(edits)
+        chosen += itertools.islice(edits, SAMPLES - len(chosen))
+        if checked >= (SAMPLES if is_new else MAX_READ):
+            break
+    if is_new:
+        checked = outdated = documents
+    edits = with_new_terms(chosen, route.settings, planner.merger.options(route.settings), device)
+    samples = {edit.document.id: edit.terms["phrase"] for edit in edits if edit.terms}
+    return Preview(
+        route, documents, checked, outdated, samples, disk.needed(client, route) * is_new
+    )
 
 
-def _documents(feed: Feed) -> Iterator[Stored]:
-    for shard in feed.whole():
-        for work in feed.ranges(shard, [(-1, shard.checkpoint)]):
-            for page in reader.read(feed.client, feed.index, shard.number, work.interval, PAGE):
-                yield from page
+def _checked_pages(feed: Feed) -> Iterator[tuple[int, list[Edit]]]:
+    """Yield the size of each page of documents, with the edits that it needs."""
+    client, route = feed.client, feed.route
+    for shard in feed.shards(require_all=True):
+        for page in ShardReader(client, route.source, shard.number).pages((-1, shard.highest)):
+            if route.destination.uuid:
+                yield len(page), open_sink(client, route, shard.number).outdated(page)
+            else:
+                yield len(page), [Edit(document, None) for document in page]

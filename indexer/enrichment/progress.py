@@ -7,7 +7,8 @@ import json
 import logging
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -41,6 +42,10 @@ class Progress:
         done = {f"{work.shard}:{work.history}": [work.interval, *receipt.own_writes]}
         return cls(work.epoch, done, +receipt.tally, receipt.rejected[-REJECTIONS_KEPT:])
 
+    @classmethod
+    def up_to(cls, shards: Iterable[Shard], epoch: str) -> "Progress":
+        return cls(epoch, {_key(shard): intervals.union([(-1, shard.highest)]) for shard in shards})
+
     def add(self, other: "Progress") -> None:
         if other.epoch == self.epoch:
             for key, done in other.done.items():
@@ -50,10 +55,21 @@ class Progress:
 
     def left(self, shard: Shard, taken: Iterable[Interval] = ()) -> list[Interval]:
         """The intervals that are neither done nor `taken`. Read `shard` after the last `add`."""
-        key = f"{shard.number}:{shard.history}"
-        if (done := self.done.get(key)) and done[-1][1] > shard.highest:
-            del self.done[key]  # The shard has lost changes, and will use their numbers again.
-        return intervals.gaps((-1, shard.checkpoint), [*self.done.get(key, ()), *taken])
+        if (done := self.finished(shard)) and done[-1][1] > shard.highest:
+            del self.done[_key(shard)]  # The shard has lost changes, and will reuse their numbers.
+        return intervals.gaps((-1, shard.checkpoint), [*self.finished(shard), *taken])
+
+    def finished(self, shard: Shard) -> list[Interval]:
+        return self.done.get(_key(shard), [])
+
+    def reopen(self, shard: Shard, undone: Sequence[Interval]) -> None:
+        if undone and (done := self.finished(shard)):
+            kept = intervals.gaps((-1, done[-1][1]), undone)
+            self.done[_key(shard)] = intervals.intersection(done, kept)
+
+    def has_reached(self, goal: Iterable[Shard]) -> bool:
+        """Whether every change up to these shards' checkpoints is done."""
+        return not any(intervals.gaps((-1, s.checkpoint), self.finished(s)) for s in goal)
 
     def dumps(self) -> str:
         return json.dumps({"format": FORMAT, **vars(self)})
@@ -74,12 +90,24 @@ class Progress:
         return cls(epoch)
 
 
-class ProgressFile:
-    """Where `reindex` keeps an index's progress on this machine."""
+def _key(shard: Shard) -> str:
+    return f"{shard.number}:{shard.history}"
 
-    def __init__(self, uuid: str) -> None:
-        self.path: Path = home() / "progress" / f"{uuid.encode().hex()}.json"
+
+class ProgressFile:
+    """Where `reindex` keeps a route's progress on this machine."""
+
+    def __init__(self, route_key: str) -> None:
+        self.path: Path = home() / "progress" / f"{route_key.encode().hex()}.json"
         self._writable = True
+
+    @classmethod
+    def discard(cls, uuid: str) -> None:
+        """Delete the progress of every route into an index."""
+        path = cls(uuid).path
+        with suppress(OSError):
+            for file in path.parent.glob(f"{path.stem}*"):
+                file.unlink()
 
     def load(self, epoch: str) -> Progress:
         try:

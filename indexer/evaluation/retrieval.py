@@ -4,7 +4,7 @@ import dataclasses
 import logging
 import uuid
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from statistics import fmean
 from typing import Any
 
@@ -12,12 +12,13 @@ from elasticsearch import Elasticsearch
 
 import mappings
 from indexer.cluster import settings
-from indexer.cluster.catalog import describe
+from indexer.cluster.copies import enriched_indices
 from indexer.cluster.errors import server_errors
+from indexer.cluster.lists import full_options
+from indexer.core.errors import IndexerError
 from indexer.core.options import Options
-from indexer.enrichment import prepare
+from indexer.enrichment.choices import Choices
 from indexer.enrichment.pool import LocalPool
-from indexer.enrichment.progress import ProgressFile
 from indexer.enrichment.reindex import reindex
 from indexer.evaluation.retrieval_data import Dataset
 from indexer.evaluation.retrieval_metrics import Run, by_query
@@ -44,7 +45,7 @@ def scratch_index(
     changes: Mapping[str, Any],
     pool: LocalPool | None = None,
 ) -> Iterator[Searcher]:
-    """The records with their index terms, in a new index that is deleted afterwards."""
+    """Search the records with their terms, in a new index and its copy. Both are then deleted."""
     name = f"indexer-evaluate-{uuid.uuid4().hex[:12]}"
     layout = mappings.load("documents")
     analyzer = LANGUAGES[Options(**changes).language].analyzer
@@ -52,14 +53,14 @@ def scratch_index(
     with server_errors():
         try:
             client.indices.create(index=name, **layout)
-            progress = ProgressFile(describe(client, name)[0].uuid)
             count = sum(1 for _ in ingest(client, name, records, on_error=refuse))
             log.info("Extracting the keyphrases of %s documents.", f"{count:,}")
-            request = prepare.Choices(fields=("title", "text"), options=changes)
-            reindex(client, name, request, pool=pool)
-            progress.path.unlink(missing_ok=True)
+            choices = Choices(fields=("title", "text"), options=changes)
+            reindex(client, name, choices, pool=pool)
             yield Searcher(client, name)
         finally:
+            with suppress(IndexerError):  # The copy may never have been made.
+                reindex(client, name, Choices(enabled=False))
             client.indices.delete(index=name, ignore_unavailable=True)
 
 
@@ -96,12 +97,12 @@ def best_boost(swept: Mapping[float, float]) -> float:
 
 
 def options_of(client: Elasticsearch, index: str) -> dict[str, Any]:
-    return dataclasses.asdict(Searcher(client, index).collection.settings.options)
+    return dataclasses.asdict(full_options(client, Searcher(client, index).collection.settings))
 
 
 def save_boost(client: Elasticsearch, index: str, boost: float) -> None:
     # Each index behind an alias keeps the rest of its own settings.
-    for each in describe(client, index):
+    for each in enriched_indices(client, index)[1]:
         if stored := each.settings:
             changed = dataclasses.replace(stored, search={**stored.search, "boost": boost})
             settings.save(client, each.name, changed)

@@ -8,7 +8,7 @@ import subprocess
 import time
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import psutil
 
@@ -22,10 +22,17 @@ START_SECONDS = 300
 STOP_SECONDS = 60
 
 
+class Access(NamedTuple):
+    host: str = HOST
+    password: str = ""
+    secret_settings: str = ""
+    """Goes to the server's standard input, as any account can read its arguments."""
+
+
 class Daemon(ABC):
     """A local server. Its state is in `folder`, so any process can find, stop or restart it.
 
-    It restarts on the port that it last had, unless something else has taken that.
+    It restarts with the address and password that it last had, unless its port has been taken.
     """
 
     name: ClassVar[str]
@@ -37,7 +44,11 @@ class Daemon(ABC):
         self._record = ServerRecord(self.folder)
 
     @abstractmethod
-    def _command(self, prefix: Path, work: Path, port: int) -> list[str]: ...
+    def _command(self, prefix: Path, work: Path, host: str, port: int) -> list[str]: ...
+
+    @abstractmethod
+    def _access(self) -> Access:
+        """Choose how to keep others out, unless the record has a choice already."""
 
     @abstractmethod
     def _create_files(self, prefix: Path, work: Path) -> None:
@@ -73,20 +84,24 @@ class Daemon(ABC):
                 return
             account.make_reachable(self.folder)
             work = self._working_folder(prefix)
-            port = free_port(self.port)
+            host, password, secret_settings = self._access()
+            port = free_port(self.port, host)
             with self.log.open("wb") as log:
                 child = subprocess.Popen(
-                    self._command(prefix, work, port),
+                    self._command(prefix, work, host, port),
                     cwd=work,
                     # The user's environment holds credentials and JVM options meant for others.
                     env={"PATH": os.defpath, "LC_ALL": "C.UTF-8"},
-                    stdin=subprocess.DEVNULL,
+                    stdin=subprocess.PIPE,
                     stdout=log,
                     stderr=log,
                     start_new_session=True,
                     **account.credentials(),
                 )
-            self._record.write(pid=child.pid, port=port)
+            self._record.write(pid=child.pid, host=host, port=port, password=password)
+            assert child.stdin
+            with contextlib.suppress(BrokenPipeError), child.stdin:
+                child.stdin.write(secret_settings.encode())
             self._child = child
             # Until the new program is loaded, its command line cannot show that it is ours.
             while child.poll() is None and not self.process():
@@ -148,11 +163,11 @@ class Daemon(ABC):
                 os.waitpid(process.pid, os.WNOHANG)
 
 
-def free_port(preferred: int = 0) -> int:
+def free_port(preferred: int = 0, host: str = HOST) -> int:
     try:
-        with socket.create_server((HOST, preferred)) as listener:
+        with socket.create_server((host, preferred)) as listener:
             return int(listener.getsockname()[1])
     except OSError:
         if not preferred:
             raise
-        return free_port()
+        return free_port(0, host)

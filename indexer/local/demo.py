@@ -21,7 +21,7 @@ from indexer.core.errors import IndexerError
 from indexer.core.home import home
 from indexer.core.printing import printable
 from indexer.core.server_record import HOST
-from indexer.enrichment.prepare import prepare
+from indexer.enrichment.planner import Planner
 from indexer.enrichment.reindex import Report
 from indexer.local.daemon import free_port
 from indexer.local.engine import Engine
@@ -80,7 +80,8 @@ class Demo:
         ):
             raise IndexerError("The files hold no documents.")
         log.info("Documents loaded into the index %s: %s.", self.index, f"{loaded:,}")
-        prepare(self.client, self.index)
+        plan = Planner(self.client, self.index).prepare()
+        plan.raise_faults(has_others=False)
         self.start("watcher", "indexer", "watch", self.index)
         broker = Broker()
         while (now := status(self.client, self.index, broker)).lag_documents:
@@ -89,7 +90,7 @@ class Demo:
             report(now.enriched, now.documents)
             self.check()
             time.sleep(0.5)
-        self.client.indices.refresh(index=self.index)
+        self.client.indices.refresh(index=plan.routes[0].destination.name)
 
     def show_search(self) -> None:
         """Search for the commonest keyphrase, and then narrow the results by a facet."""

@@ -1,10 +1,12 @@
 """How OpenSearch and Redis are started, and how each shows that it is ready."""
 
+import secrets
 import socket
+import sys
 from pathlib import Path
 
-from indexer.core.server_record import HOST
-from indexer.local.daemon import Daemon
+from indexer.core.server_record import HOST, ServerRecord
+from indexer.local.daemon import Access, Daemon
 
 # Started without the launcher script, which runs three more JVMs just to work out these flags.
 JVM_FLAGS = (
@@ -33,7 +35,6 @@ SETTINGS = {
     "cluster.name": "keyphrase-indexer",
     "node.name": "local",
     "discovery.type": "single-node",
-    "network.host": HOST,
     "transport.port": 0,
     # A laptop's disk is often 95% full, which by default makes every index read-only.
     "cluster.routing.allocation.disk.threshold_enabled": "false",
@@ -59,12 +60,14 @@ class OpenSearch(Daemon):
             (work / name).mkdir()
         (work / "config" / "log4j2.properties").write_text(LOGGING)
 
-    def _command(self, prefix: Path, work: Path, port: int) -> list[str]:
+    def _command(self, prefix: Path, work: Path, host: str, port: int) -> list[str]:
         install = prefix / "libexec" / "opensearch"
         settings = SETTINGS | {
+            "network.host": host,
             "http.port": port,
             "path.data": work / "data",
             "path.logs": work / "logs",
+            "path.repo": work / "snapshots",
         }
         return [
             str(prefix / "bin" / "java"),
@@ -80,7 +83,14 @@ class OpenSearch(Daemon):
 
     def _is_ready(self) -> bool:
         request = b"GET /_cluster/health?wait_for_status=yellow&timeout=1s HTTP/1.0\r\n\r\n"
-        return b" 200 " in _first_line(self.port, request)
+        return b" 200 " in _reply(self._record, request).partition(b"\n")[0]
+
+    def _access(self) -> Access:
+        """This build has no passwords, so it listens at an address that no web page can guess."""
+        host = self._record.host
+        if host == HOST and sys.platform == "linux":  # Elsewhere, loopback is only 127.0.0.1.
+            host = ".".join(["127", *(str(1 + secrets.randbelow(254)) for _ in range(3))])
+        return Access(host)
 
 
 class Redis(Daemon):
@@ -90,21 +100,27 @@ class Redis(Daemon):
     def _create_files(self, prefix: Path, work: Path) -> None:
         """Redis needs no files of its own."""
 
-    def _command(self, prefix: Path, work: Path, port: int) -> list[str]:
-        settings = {"bind": HOST, "port": port, "dir": work, "set-proc-title": "no"}
+    def _command(self, prefix: Path, work: Path, host: str, port: int) -> list[str]:
+        settings = {"bind": host, "port": port, "dir": work, "set-proc-title": "no"}
         flags = [part for name, value in settings.items() for part in (f"--{name}", str(value))]
-        return [str(prefix / "bin" / "redis-server"), *flags]
+        return [str(prefix / "bin" / "redis-server"), "-", *flags]
 
     def _is_ready(self) -> bool:
-        return _first_line(self.port, b"PING\r\n").startswith(b"+PONG")
+        password = self._record.password
+        request = f"AUTH {password}\r\n" * bool(password) + "PING\r\nQUIT\r\n"
+        return b"+PONG" in _reply(self._record, request.encode())
+
+    def _access(self) -> Access:
+        password = self._record.password or secrets.token_hex(24)
+        return Access(password=password, secret_settings=f"requirepass {password}\n")
 
 
-def _first_line(port: int, request: bytes) -> bytes:
-    """Return the first line of a server's reply, or b"". A plain socket ignores proxy settings."""
+def _reply(server: ServerRecord, request: bytes) -> bytes:
+    """Return a server's whole reply, or b"". A plain socket ignores proxy settings."""
     try:
-        with socket.create_connection((HOST, port), timeout=5) as connection:
+        with socket.create_connection((server.host, server.port), timeout=5) as connection:
             connection.sendall(request)
             with connection.makefile("rb") as reply:
-                return reply.readline()
+                return reply.read()
     except OSError:
         return b""

@@ -1,21 +1,20 @@
-"""`reindex --queue`: have the workers bring an index up to date, and wait for them."""
+"""`reindex --queue`: having the workers bring an index up to date, and waiting for them."""
 
 import functools
 import logging
 import time
-from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 
 from elasticsearch import Elasticsearch
 
-from indexer.changes.feed import Feed, Shard
-from indexer.cluster.catalog import unchanged
-from indexer.cluster.errors import server_errors
+from indexer.cluster import stored
+from indexer.cluster.routes import Route, reloaded
 from indexer.core.errors import IndexerError
 from indexer.core.retries import RETRY_SECONDS, with_retries
-from indexer.enrichment.prepare import Choices, prepare
-from indexer.enrichment.reindex import Report
+from indexer.enrichment.choices import Choices
+from indexer.enrichment.follower import Follower
+from indexer.enrichment.planner import Planner
+from indexer.enrichment.reindex import Report, fill_all, no_report
 from indexer.queueing.broker import Broker
 from indexer.queueing.dispatcher import Dispatcher, QueueState
 from indexer.sinks.sink import Tally
@@ -33,42 +32,43 @@ def backfill(
     name: str,
     choices: Choices | None = None,
     *,
-    report: Report = lambda done, total: None,
+    report: Report = no_report,
 ) -> Tally:
-    """Returns when every change made before the call is dealt with. A watcher may run or not."""
-    tally: Tally = Counter()
-    for index, settings in reversed(prepare(client, name, choices)):
-        dispatcher = Dispatcher(Feed(client, index, settings), broker)
+    """Return once every change made before the call is done. A watcher may be running or not."""
+
+    def fill(route: Route, tally: Tally, patience: float | None) -> None:
+        dispatcher = Dispatcher(Follower(client, route), broker)
         try:
-            _drain(dispatcher, tally, report)
+            _drain(dispatcher, tally, report, RETRY_SECONDS if patience is None else patience)
         finally:
             with suppress(IndexerError), broker.errors():
                 dispatcher.close()
-        with server_errors():
-            client.indices.refresh(index=index.name)
-    return tally
+        stored.refresh(client, route.destination)
+
+    return fill_all(Planner(client, name, choices), fill)
 
 
-def _drain(dispatcher: Dispatcher, tally: Tally, report: Report) -> None:
-    feed = dispatcher.feed
+def _drain(dispatcher: Dispatcher, tally: Tally, report: Report, patience: float) -> None:
+    follower = dispatcher.follower
     with dispatcher.broker.errors():
-        progress = dispatcher.ledger.read(feed.settings.epoch).progress
-    goal = with_retries(feed.whole)
-    total = tally.total() + sum(feed.count(shard, progress.left(shard)) for shard in goal)
+        progress = dispatcher.ledger.read(dispatcher.epoch).progress
+    shards = with_retries(lambda: follower.shards(require_all=True))
+    counted = progress.tally.copy()
+    # A watcher that holds the lease sweeps in its own time, so do not rely on it.
+    tally["deleted"] += sum(map(len, follower.sweep(shards, progress)))
+    total = tally.total() + sum(follower.count(shard, progress.left(shard)) for shard in shards)
     said, well_at = None, time.monotonic()
     while True:
         state, trouble = with_retries(functools.partial(_step, dispatcher))
-        news = state.progress.tally - progress.tally
+        news = state.progress.tally - counted
         tally += news
-        progress = state.progress
-        if _reached(goal, state):
+        counted = state.progress.tally
+        if state.is_filled:
             return
         report(tally.total(), total)
         if news or not trouble:
             well_at = time.monotonic()
-        elif time.monotonic() > well_at + (
-            WAIT_FOR_WORKERS if trouble == NO_WORKER else RETRY_SECONDS
-        ):
+        elif time.monotonic() > well_at + (WAIT_FOR_WORKERS if trouble == NO_WORKER else patience):
             raise IndexerError(trouble)
         elif trouble != said:
             log.warning("Waiting. %s", said := trouble)
@@ -76,19 +76,11 @@ def _drain(dispatcher: Dispatcher, tally: Tally, report: Report) -> None:
 
 
 def _step(dispatcher: Dispatcher) -> tuple[QueueState, str | None]:
-    """The state, and what holds the workers up if anything does."""
-    feed, broker = dispatcher.feed, dispatcher.broker
-    unchanged(feed.client, feed.index.name, feed.index.uuid, feed.settings.epoch)
+    """The queue's state, and what is holding the workers up if anything is."""
+    broker = dispatcher.broker
+    reloaded(dispatcher.follower.client, dispatcher.follower.route)
     with broker.errors():
         state = dispatcher.step()
         # A worker of one process cannot announce itself while it works, but its claim shows.
         idle = all(dispatcher.ledger.unattended(each.range) for each in state.pending)
         return state, NO_WORKER if idle and not broker.workers() else dispatcher.ledger.error()
-
-
-def _reached(goal: Sequence[Shard], state: QueueState) -> bool:
-    left = {shard.number: state.progress.left(shard) for shard in state.shards}
-    return all(
-        shard.number in left and all(after >= shard.checkpoint for after, _ in left[shard.number])
-        for shard in goal
-    )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Literal, cast
 from urllib.parse import urlsplit
 from uuid import uuid4
@@ -115,7 +114,7 @@ class Broker:
         try:
             self._sender.send_task(
                 TASK,
-                args=[{"format": FORMAT, "range": asdict(work)}],
+                args=[{"format": FORMAT, "range": work.to_json()}],
                 queue=QUEUES[lane],
                 task_id=f"{work.id}-{uuid4().hex[:8]}",
                 ignore_result=True,

@@ -61,7 +61,7 @@ def consume(message: Mapping[str, Any], message_id: str) -> None:
         )
         return
     work = Range(**message["range"])
-    ledger = Ledger(_broker(), work.uuid)
+    ledger = Ledger(_broker(), work.route_key)
     try:
         with ledger.broker.errors():
             if ledger.claim(work, message_id):

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from elasticsearch import BadRequestError, Elasticsearch
+from elasticsearch import Elasticsearch
 
+from indexer.cluster import stored, texts
 from indexer.cluster.catalog import Index
-from indexer.cluster.errors import server_errors
+from indexer.cluster.errors import InvalidRequest
+from indexer.cluster.settings import IndexSettings
 
 REASONS = 10
 EXAMPLES = 10
@@ -17,45 +19,52 @@ class ReasonCount:
     reason: str
     documents: int
     ids: list[str]
-    """A few of them."""
+    """The ids of a few of those documents."""
 
 
 @dataclass(frozen=True)
 class Coverage:
-    documents: int
     enriched: int
-    """Under the present settings. A text that has changed since shows as lag instead."""
+    """Documents with terms under the present settings. A later change of text shows as lag."""
+    no_text: int
     skipped: int
     failed: int
     skipped_reasons: list[ReasonCount]
     failed_reasons: list[ReasonCount]
 
 
-@server_errors()
-def coverage(client: Elasticsearch, index: Index) -> Coverage:
-    client.indices.refresh(index=index.name)
-    documents = client.count(index=index.name)["count"]
-    if not (settings := index.settings):
-        return Coverage(documents, 0, 0, 0, [], [])
+def coverage(client: Elasticsearch, index: Index, settings: IndexSettings) -> Coverage:
+    """Count the marks in an index that holds terms, within its filter."""
     hash = f"{settings.target}.hash"
     try:
-        found = _marks(client, index, settings.target, {"prefix": {hash: settings.digest}})
-    except BadRequestError:  # With search.allow_expensive_queries off, any settings must do.
-        found = _marks(client, index, settings.target, {"exists": {"field": hash}})
+        found = _marks(client, index, settings, {"prefix": {hash: settings.digest}})
+    except InvalidRequest:  # With search.allow_expensive_queries off, any settings must do.
+        found = _marks(client, index, settings, {"exists": {"field": hash}})
+    marks = found["aggregations"]
     (skipped, why_skipped), (failed, why_failed) = (
-        _reasons(found["aggregations"][kind]) for kind in ("skipped", "failed")
+        _reasons(marks["skipped"]),
+        _reasons(marks["failed"]),
     )
-    enriched = found["hits"]["total"]["value"] - skipped - failed
-    return Coverage(documents, enriched, skipped, failed, why_skipped, why_failed)
+    no_text = marks["no_text"]["doc_count"]
+    enriched = found["hits"]["total"]["value"] - no_text - skipped - failed
+    return Coverage(enriched, no_text, skipped, failed, why_skipped, why_failed)
 
 
-def _marks(client: Elasticsearch, index: Index, target: str, query: dict[str, Any]) -> Any:
-    examples = {"examples": {"top_hits": {"size": EXAMPLES, "_source": False}}}
-    reasons = {
+def _marks(
+    client: Elasticsearch, index: Index, settings: IndexSettings, query: dict[str, Any]
+) -> Any:
+    target, examples = (
+        settings.target,
+        {"examples": {"top_hits": {"size": EXAMPLES, "_source": False}}},
+    )
+    marks: dict[str, Any] = {
         kind: {"terms": {"field": f"{target}.{kind}", "size": REASONS}, "aggs": examples}
         for kind in ("skipped", "failed")
     }
-    return client.search(index=index.name, query=query, aggs=reasons, size=0, track_total_hits=True)
+    marks["no_text"] = {"filter": {"term": {f"{target}.hash": texts.fingerprint({}, settings)}}}
+    return stored.search(
+        client, index, {"query": query, "aggs": marks, "size": 0, "track_total_hits": True}
+    )
 
 
 def _reasons(terms: dict[str, Any]) -> tuple[int, list[ReasonCount]]:

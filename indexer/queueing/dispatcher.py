@@ -1,4 +1,4 @@
-"""Turn one index's changes into messages, no faster than the workers take them."""
+"""Turning one route's changes into messages, no faster than the workers take them."""
 
 import logging
 import time
@@ -8,8 +8,9 @@ from typing import NamedTuple
 from uuid import uuid4
 
 from indexer.changes import intervals
-from indexer.changes.feed import Feed, Range, Shard
+from indexer.changes.feed import Range, Shard
 from indexer.changes.intervals import Interval
+from indexer.enrichment.follower import Follower
 from indexer.enrichment.progress import Progress
 from indexer.queueing.broker import Broker, Lane
 from indexer.queueing.ledger import Ledger, Pending
@@ -32,6 +33,8 @@ class QueueState(NamedTuple):
     pending: list[Pending]
     lag: float
     leading: bool
+    is_filled: bool
+    """Whether every change from before the first step is done."""
 
     @property
     def changes_left(self) -> int:
@@ -39,27 +42,36 @@ class QueueState(NamedTuple):
 
 
 class Dispatcher:
-    def __init__(self, feed: Feed, broker: Broker) -> None:
-        self.feed, self.broker = feed, broker
-        self.ledger = Ledger(broker, feed.index.uuid)
+    def __init__(self, follower: Follower, broker: Broker) -> None:
+        self.follower, self.broker = follower, broker
+        self.epoch = follower.route.settings.epoch
+        self.ledger = Ledger(broker, follower.route.key)
         self._name = uuid4().hex
         self._marks: list[tuple[float, dict[int, int]]] = []
         """When each set of checkpoints was first seen, back to the oldest that is not yet done."""
         self._seen: dict[int, int] = {}
+        self._goal: dict[int, Shard] = {}
+        """Each shard as it was first seen."""
 
     def step(self) -> QueueState:
         """Send as many ranges as there is room for. Without the lease, only read the state."""
         leading = self.ledger.lease(self._name)
-        entries = self.ledger.read(self.feed.settings.epoch)
-        shards, progress = self.feed.shards(), entries.progress
+        entries = self.ledger.read(self.epoch)
+        shards, progress = self.follower.shards(), entries.progress
         lag = self._lag(shards, progress)
         pending = entries.pending
         if leading:
-            self.ledger.save(entries, lag)
             pending = self._resend_lost(pending, shards)
             self._plan(shards, progress, pending)
+            self.follower.sweep_when_due(shards, progress)
+            self.ledger.save(entries, lag)
         self._seen = {shard.number: shard.checkpoint for shard in shards}
-        return QueueState(shards, progress, pending, lag, leading)
+        for shard in shards:
+            if self._goal.setdefault(shard.number, shard).history != shard.history:
+                self._goal[shard.number] = shard
+        is_whole = len(self._goal) == int(self.follower.source.setting("number_of_shards"))
+        is_filled = is_whole and progress.has_reached(self._goal.values())
+        return QueueState(shards, progress, pending, lag, leading, is_filled)
 
     def close(self) -> None:
         self.ledger.release(self._name)
@@ -71,7 +83,7 @@ class Dispatcher:
         for entry in pending:
             work = entry.range
             history = histories.get(work.shard, work.history)
-            if (work.epoch, work.history) != (self.feed.settings.epoch, history):
+            if (work.epoch, work.history) != (self.epoch, history):
                 self.ledger.close(work)
                 continue
             kept.append(entry)
@@ -117,7 +129,9 @@ class Dispatcher:
         self, wanted: Mapping[Shard, Sequence[Interval]], pending: Sequence[Pending]
     ) -> Iterator[Range]:
         """Yield ranges, each from the shard with the fewest pending, to spread the writes."""
-        cutters = {shard.number: self.feed.ranges(shard, left) for shard, left in wanted.items()}
+        cutters = {
+            shard.number: self.follower.ranges(shard, left) for shard, left in wanted.items()
+        }
         out = Counter(each.range.shard for each in pending)
         while cutters:
             number = min(cutters, key=out.__getitem__)

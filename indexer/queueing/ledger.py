@@ -1,11 +1,10 @@
-"""One index's ranges in Redis: which are with the workers, and which are done.
+"""One route's ranges in Redis: which are with the workers, and which are done.
 
 A range counts as done only once a worker has stored its receipt. So if Redis loses a message, a key
 or everything, that work is planned again. At worst, two watchers plan some of it twice.
 """
 
 import json
-from dataclasses import asdict
 from typing import NamedTuple, cast
 
 from indexer.changes.feed import Range
@@ -44,9 +43,9 @@ class Entries(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, broker: Broker, uuid: str) -> None:
+    def __init__(self, broker: Broker, route_key: str) -> None:
         self.broker, self.redis = broker, broker.redis
-        self._prefix = f"{PREFIX}{FORMAT}:{uuid}:"
+        self._prefix = f"{PREFIX}{FORMAT}:{route_key}:"
 
     def key(self, *parts: str) -> str:
         return self._prefix + ":".join(parts)
@@ -90,7 +89,7 @@ class Ledger:
         together.execute()
 
     def send(self, work: Range, lane: Lane) -> None:
-        row = json.dumps([asdict(work), lane, self.broker.now()])
+        row = json.dumps([work.to_json(), lane, self.broker.now()])
         together = self.redis.pipeline()
         together.hset(self.key("pending"), work.id, row)
         together.expire(self.key("pending"), KEEP_SECONDS)

@@ -1,4 +1,4 @@
-"""Follow indices for good, through rollovers, new settings, outages and recreation."""
+"""Following indices for as long as it runs: through rollovers, new settings and outages."""
 
 import logging
 import time
@@ -8,13 +8,13 @@ from typing import NamedTuple, NoReturn
 
 from elasticsearch import Elasticsearch
 
-from indexer.changes.feed import Feed
-from indexer.cluster.catalog import Index, describe
-from indexer.cluster.settings import IndexSettings
-from indexer.core.errors import IndexerError
+from indexer.cluster.errors import Outdated
+from indexer.cluster.routes import Route
+from indexer.core.errors import IndexerError, Unavailable
 from indexer.core.retries import Backoff
-from indexer.enrichment import prepare
-from indexer.enrichment.prepare import Choices, NoTextYet
+from indexer.enrichment.choices import KEEP, Choices
+from indexer.enrichment.follower import Follower
+from indexer.enrichment.planner import Planner
 from indexer.queueing.broker import Broker
 from indexer.queueing.dispatcher import Dispatcher, QueueState
 
@@ -32,26 +32,27 @@ class Fault(NamedTuple):
 
 class Watcher:
     def __init__(
-        self,
-        client: Elasticsearch,
-        broker: Broker,
-        names: Sequence[str],
-        choices: Choices | None = None,
+        self, client: Elasticsearch, broker: Broker, names: Sequence[str], choices: Choices = KEEP
     ) -> None:
-        """Fails now on what it would later wait out, so that a mistake shows at once."""
+        """Raises on a mistake, such as a wrong name, that it would only wait out later."""
         self.client, self.broker = client, broker
         self.states: dict[str, QueueState] = {}
-        """By concrete index."""
+        """By source index."""
         self.faults: dict[str, Fault] = {}
-        """By concrete index, or by quoted name where that could not be resolved."""
-        self._dispatchers: dict[str, dict[str, Dispatcher]] = {name: {} for name in names}
-        self._last_settings: dict[str, IndexSettings] = {}
-        self._unmet: dict[str, Choices] = {}
+        """By source index, or by quoted name where no plan could be made."""
+        self._dispatchers: dict[Planner, dict[str, Dispatcher]] = {}
+        """For each name, by route key."""
+        self._filled: set[str] = set()
+        """The unpublished destinations that have caught up with their sources."""
+        self._at_fault: set[str] = set()
+        """The names and indices that are at fault in this step. Other faults are forgotten."""
         for name in names:
-            try:
-                prepare.prepare(client, name, choices or Choices(enabled=None))
-            except NoTextYet:
-                self._unmet[name] = choices or Choices(enabled=None)
+            planner = Planner(client, name, choices)
+            plan = planner.prepare()
+            mistakes = [e for e in plan.faults.values() if not isinstance(e, Unavailable)]
+            if mistakes and not plan.routes:
+                raise mistakes[0]
+            self._dispatchers[planner] = {}
 
     def run(self, interval: float = INTERVAL) -> NoReturn:
         try:
@@ -65,63 +66,75 @@ class Watcher:
                         dispatcher.close()
 
     def step(self) -> None:
-        states = {}
-        for name in self._dispatchers:
-            for index in self._resolve(name):
-                if self._due(index.name):
-                    with self._surviving(index.name):
-                        states[index.name] = self._dispatcher(name, index).step()
+        now, states = time.monotonic(), {}
+        resting = {subject for subject, fault in self.faults.items() if now < fault.until}
+        filled, self._filled, self._at_fault = self._filled, set(), set(resting)
+        for planner in self._dispatchers:
+            for route in self._routes(planner, filled, resting):
+                with self._surviving(route.source.name):
+                    if state := self._follow(planner, route):
+                        states[route.source.name] = state
         self.states = states
+        self.faults = {key: fault for key, fault in self.faults.items() if key in self._at_fault}
 
-    def _resolve(self, name: str) -> list[Index]:
-        if self._due(repr(name)):
-            with self._surviving(repr(name)):
-                indices = describe(self.client, name)
-                if name in self._unmet:
-                    prepare.prepare(self.client, name, self._unmet[name])
-                    del self._unmet[name]
-                    indices = describe(self.client, name)
-                if newest := next((i.settings for i in reversed(indices) if i.settings), None):
-                    self._last_settings[name] = newest
-                for gone in self._dispatchers[name].keys() - {index.name for index in indices}:
-                    del self._dispatchers[name][gone]
-                    self.faults.pop(gone, None)
-                return indices
+    def _routes(self, planner: Planner, filled: set[str], resting: set[str]) -> list[Route]:
+        if (subject := repr(planner.link.name)) in resting:
+            return []
+        with self._surviving(subject):
+            plan = planner.prepare(filled=filled, resting=resting)
+            for name, error in plan.faults.items():
+                self._record(name, error)
+            dispatchers, keys = self._dispatchers[planner], {route.key for route in plan.routes}
+            for key, dispatcher in list(dispatchers.items()):
+                if key not in keys and dispatcher.follower.source.name not in self.faults:
+                    dispatchers.pop(key).close()
+            return plan.routes
         return []
 
-    def _dispatcher(self, name: str, index: Index) -> Dispatcher:
-        known = self._dispatchers[name].get(index.name)
-        if known and (known.feed.index.uuid, known.feed.settings) == (index.uuid, index.settings):
-            known.feed.index = index
+    def _follow(self, planner: Planner, route: Route) -> QueueState | None:
+        state = None
+        if route.settings.fields:  # Otherwise it is waiting for its first documents.
+            try:
+                state = self._dispatcher(planner, route).step()
+            except Outdated:
+                planner.forget(route.source)
+                raise
+        if not route.is_published and (not state or state.is_filled):
+            self._filled.add(route.destination.name)
+        return state
+
+    def _dispatcher(self, planner: Planner, route: Route) -> Dispatcher:
+        known = self._dispatchers[planner].get(route.key)
+        if known and known.epoch == route.settings.epoch:
+            known.follower.route = route
             return known
-        # A new index, new settings, or an application that has replaced `_meta`.
-        choices, inherited = Choices(enabled=None), self._last_settings.get(name)
-        plans = prepare.plan(self.client, [index], choices, inherited)
-        prepare.apply(self.client, plans)
         if known:
             known.close()
-        settings = plans[0][1]
-        log.info("Following %s: %s.", index.name, ", ".join(settings.fields))
-        dispatcher = Dispatcher(Feed(self.client, index, settings), self.broker)
-        self._dispatchers[name][index.name] = dispatcher
+        where = planner.link.alias if route.settings.copy_of else "place"
+        log.info(
+            "Following %s: %s, in %s.", route.source.name, ", ".join(route.settings.fields), where
+        )
+        dispatcher = Dispatcher(Follower(self.client, route), self.broker)
+        self._dispatchers[planner][route.key] = dispatcher
         return dispatcher
-
-    def _due(self, subject: str) -> bool:
-        return time.monotonic() >= self.faults.get(subject, Fault()).until
 
     @contextmanager
     def _surviving(self, subject: str) -> Iterator[None]:
-        """Back off from one name or index, and let the others go on."""
-        said, failures, _ = self.faults.get(subject, Fault())
+        """After an error, back off from one name or index and let the others go on."""
         try:
             with self.broker.errors():
                 yield
         except IndexerError as error:
-            if str(error) != said:
-                log.warning("Waiting on %s: %s", subject, error)
-            # A first document may come at any moment, and should not wait.
-            pause = 0 if isinstance(error, NoTextYet) else BACKOFF.pause(failures)
-            self.faults[subject] = Fault(str(error), failures + 1, time.monotonic() + pause)
+            self._record(subject, error)
         else:
-            if self.faults.pop(subject, None):
+            if subject in self.faults and subject not in self._at_fault:
                 log.info("Following %s again.", subject)
+
+    def _record(self, subject: str, error: IndexerError) -> None:
+        said, failures, _ = self.faults.get(subject, Fault())
+        if str(error) != said:
+            log.warning("Waiting on %s: %s", subject, error)
+        self.faults[subject] = Fault(
+            str(error), failures + 1, time.monotonic() + BACKOFF.pause(failures)
+        )
+        self._at_fault.add(subject)

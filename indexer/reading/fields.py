@@ -1,6 +1,5 @@
 """Choosing the fields of a record that hold its title and its text."""
 
-import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -10,9 +9,6 @@ from indexer.core.errors import IndexerError
 from indexer.reading import names
 from indexer.reading.records import BadRecord, OnError, Record, refuse
 
-NAME_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-# Five words in a row, or ten characters of a script that is written without spaces.
-PROSE = re.compile(r"\S(?:\s+\S+){4}|[\u3040-\u30ff\u4e00-\u9fff]{10}")
 MAX_TEXTLESS = 100
 """Stop if this many records pass without a text field, instead of reporting each."""
 
@@ -30,9 +26,13 @@ def documents(
             raise IndexerError(
                 f"None of the first {MAX_TEXTLESS} records has a text field: check --fields."
             )
-        chosen = fields or _usual_fields(record)
+        chosen = fields or names.usual_fields(record.fields)
         if not fields and not any(names.plain(name) in names.TEXT for name in chosen):
-            guessed = [name for name in _prose_fields(record) if name not in chosen]
+            guessed = [
+                name
+                for name, value in record.fields.items()
+                if name not in chosen and names.looks_like_text(name, value)
+            ]
             for name in (name for name in guessed if name not in seen):
                 print(f"Taking {name[:80]!r} as text. --fields chooses otherwise.", file=sys.stderr)
             chosen = [*chosen, *guessed]
@@ -46,19 +46,6 @@ def documents(
             yield record, document
     if seen and (unknown := [path for path in fields or () if path not in seen]):
         raise IndexerError(f"No record has the field {unknown[0]!r}: check --fields.")
-
-
-def _usual_fields(record: Record) -> list[str]:
-    present = {names.plain(name): name for name in record.fields}
-    titles = [present[name] for name in names.TITLE if name in present]
-    return [*titles[:1], *(present[name] for name in names.TEXT if name in present)]
-
-
-def _prose_fields(record: Record) -> Iterator[str]:
-    for name, value in record.fields.items():
-        described = names.NEVER_TEXT.intersection(map(str.lower, NAME_WORDS.findall(name)))
-        if isinstance(value, str) and not described and PROSE.search(value[:500]):
-            yield name
 
 
 def _values(value: Any, path: str | None) -> Iterator[Any]:
@@ -88,8 +75,7 @@ def _document(record: Record, values: dict[str, list[Any]]) -> Document:
                 f"{path!r} holds an object. Name the text in it, as in --fields {path}.text."
             )
         texts[path] = "\n\n".join(str(value) for value in found if value is not None).strip()
-    is_title = (path for path in texts if names.plain(path).rpartition(".")[2] in names.TITLE)
-    title = texts.pop(next(is_title, ""), "")
+    title = texts.pop(names.title_field(list(texts)) or "", "")
     text = "\n\n".join(dict.fromkeys(filter(None, texts.values())))
     if (size := len(title) + len(text)) > MAX_CHARACTERS:
         raise record.bad(

@@ -1,6 +1,5 @@
-"""Copy a live index, enrich the copy, and swap it in behind the same name."""
+"""Rebuilding in place: copy a live index with its terms, and swap the copy in for it."""
 
 from indexer.rebuild.steps import Rebuild, RebuildResult
-from indexer.sinks.definition import Definition
 
-__all__ = ["Definition", "Rebuild", "RebuildResult"]
+__all__ = ["Rebuild", "RebuildResult"]

@@ -1,149 +1,152 @@
-"""The steps of a rebuild, in order."""
+"""The steps of a rebuild in place, in order."""
 
-import dataclasses
-import functools
 import logging
 import math
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, closing, nullcontext
+from dataclasses import replace
 from typing import NamedTuple
 
 from elasticsearch import Elasticsearch
 
-from indexer.cluster.catalog import Index, describe
+from indexer.changes.feed import read_shards
+from indexer.cluster import disk, stored
+from indexer.cluster.catalog import Index, describe, is_pattern
 from indexer.cluster.client import connect
+from indexer.cluster.creation import ACTIVE_SETTINGS
 from indexer.cluster.errors import server_errors
+from indexer.cluster.routes import Route
+from indexer.cluster.settings import CopyOf, save
 from indexer.core import config
 from indexer.core.errors import IndexerError
-from indexer.core.retries import with_retries
-from indexer.enrichment import prepare
+from indexer.enrichment.choices import Choices
+from indexer.enrichment.planner import Planner
 from indexer.enrichment.pool import LocalPool
-from indexer.enrichment.reindex import Report, reindex
+from indexer.enrichment.progress import Progress, ProgressFile
+from indexer.enrichment.reindex import LocalRun, Report, no_report
 from indexer.rebuild.guard import Guard
-from indexer.rebuild.mirror import Mirror
 from indexer.rebuild.switch import SETTLE_SECONDS, Switch
-from indexer.sinks import safety
+from indexer.rebuild.tombstones import Tombstones
+from indexer.sinks import layout, safety
 from indexer.sinks.definition import Definition
 from indexer.sinks.sink import Tally
 
 log = logging.getLogger(__name__)
 
-ENRICHING_ROUNDS = 4
-FEW_CHANGES = 500
 CLOSING_PASSES = 20
 QUICK_PASS, SLOWEST_PASS = 0.3, 5.0
-"""Seconds. The pass under the write block will take about as long as the one before it."""
+"""In seconds. The pass under the write block will take about as long as the one before it."""
 BARELY_FASTER = 0.7
-HELD_BACK = ("index.final_pipeline", "index.lifecycle.", "index.plugins.index_state_management.")
-"""Settings that would act on the copy: the documents have been through the pipeline already."""
+PAUSES = 3
+"""The block is lifted and set again, up to this often, if the last pass finds deletes."""
+WHILE_FILLING = {"index.gc_deletes": "-1"}
+"""A document can come back after a delete under a lower version, so deletes are not remembered."""
 
 
 class RebuildResult(NamedTuple):
     new: str
     kept: str
-    """The name of the old index now."""
+    """The name that the old index has now."""
     documents: int
     pause: float
-    """Seconds for which writes were refused."""
+    """The seconds for which writes were refused."""
     tally: Tally
-
-
-def _unreported(step: str) -> AbstractContextManager[Report]:
-    return nullcontext(lambda done, total: None)
 
 
 class Rebuild:
     """Constructing one checks everything that can be checked, and `run` does the work."""
 
     def __init__(
-        self,
-        server: config.Server,
-        name: str,
-        choices: prepare.Choices,
-        definition: Definition,
-        *,
-        dry_run: bool = False,
+        self, server: config.Server, name: str, choices: Choices, *, dry_run: bool = False
     ) -> None:
-        self.server, self.name, self.definition = server, name, definition
+        self.server, self.name = server, name
         self.client = client = connect(server)
         _only_index(client, name)
         for earlier in [] if dry_run else Switch.abandoned(client, name, "paused"):
             log.warning("Lifting the write block that an earlier rebuild left.")
             earlier.clean_up(client)
-        self.old = _only_index(client, name)
-        if blocks := [
-            k for k, v in self.old.server_settings.items() if ".blocks." in k and v == "true"
-        ]:
-            raise IndexerError(f"{self.old.name} has {blocks[0]} set: lift that block first.")
-        # The future index, judged by the documents that it will get.
-        self._future = dataclasses.replace(
-            self.old,
-            mapping=definition.mappings_from(self.old),
-            server_settings=definition.settings_from(self.old),
+        self.old = old = _only_index(client, name)
+        if blocks := [k for k, v in old.server_settings.items() if ".blocks." in k and v == "true"]:
+            raise IndexerError(f"{old.name} has {blocks[0]} set: lift that block first.")
+        self.planner = Planner(client, name, replace(choices, in_place=True))
+        if (plan := self.planner.plan()).faults:
+            raise plan.faults[old.name]
+        self.switch = Switch.new(name)
+        self.kept = self.switch.backup if name == old.name else old.name
+        settings = plan.routes[0].settings
+        names = (*settings.in_place_for, self.switch.copy) if settings.in_place_for else ()
+        self._final_settings = replace(
+            settings, in_place_for=tuple(n for n in names if n != old.name or n == name)
         )
-        [(_, self.settings)] = prepare.plan(client, [self._future], choices)
-        safety.require_safe(self.old, self.settings)
-        self.switch = Switch.new(client, name)
-        self.kept = self.switch.backup if name == self.old.name else self.old.name
+        copy_of = CopyOf(
+            name=name,
+            alias="",
+            index=old.name,
+            uuid=old.uuid,
+            histories=[shard.history for shard in read_shards(client, old)],
+            definition=vars(choices.definition or Definition()),
+            replaces_source=True,
+        )
+        filling = replace(settings, copy_of=copy_of)
+        self.route = Route(old, layout.successor_index(old, filling, self.switch.copy), filling)
+        safety.require_safe_in_place(self.route.destination, settings)
 
-    def run(
-        self,
-        pool: LocalPool | None = None,
-        progress: Callable[[str], AbstractContextManager[Report]] = _unreported,
-    ) -> RebuildResult:
-        client, switch = self.client, self.switch
+    def run(self, pool: LocalPool | None = None, report: Report = no_report) -> RebuildResult:
+        client, switch, tally = self.client, self.switch, Tally()
         for earlier in Switch.abandoned(client, self.name, "unfinished"):
             log.warning("Discarding %s, the copy of an unfinished rebuild.", earlier.copy)
             earlier.clean_up(client)
-        tally = Tally()
-
-        def enrich(step: str) -> None:
-            with progress(step) as report:
-                tally.update(reindex(client, switch.copy, pool=pool, report=report))
-
+        disk.require_room(client, [self.route])
+        self.planner.merger.store_lists()
+        settings = self._final_settings
+        is_internal = settings.versions == "internal" or settings.internal_versions
+        tombstones = Tombstones(client, self.old)
         with Guard(self.server, switch) as guard:
             try:
-                with closing(self._create()) as mirror:
-                    for turn in range(ENRICHING_ROUNDS):
-                        with progress("Catching up" if turn else "Copying") as report:
-                            changes = with_retries(functools.partial(mirror.catch_up, report))
-                        if turn and changes <= FEW_CHANGES:
-                            break
-                        enrich("Enriching")
-                    self._close_in(mirror)
-                    guard.start_clock()
-                    documents, pause = self._cut_over(mirror)
+                route = self._create()
+                on_deleted = len if is_internal else tombstones.add
+                run = LocalRun(client, route, tally, pool=pool, on_deleted=on_deleted)
+                run.catch_up(report)
+                if wait := 0 if is_internal else tombstones.seconds_blind():
+                    log.info("Waiting %.0f s, until earlier deletes need not be remembered.", wait)
+                deadline = time.monotonic() + wait
+                while time.monotonic() < deadline:
+                    run.catch_up()
+                    tombstones.ask()
+                    time.sleep(0.2)
+                self._close_in(run, tombstones)
+                guard.start_clock()
+                documents, pause = self._cut_over(run, tombstones)
             finally:
                 time.sleep(SETTLE_SECONDS)
                 switch.clean_up(client)
                 guard.dismiss()
+        if self.name != self.old.name and self.old.name.startswith(self.name):
+            with server_errors():  # Or a search of NAME* would find each document twice.
+                client.indices.put_settings(index=self.old.name, settings={"index.hidden": True})
         log.info("%s now stands for %s.", self.name, switch.copy)
-        enrich("Enriching the last changes")
         return RebuildResult(switch.copy, self.kept, documents, pause, tally)
 
-    @server_errors()
-    def _create(self) -> Mirror:
-        settings = self._future.server_settings
-        now = {name: value for name, value in settings.items() if not name.startswith(HELD_BACK)}
-        self.switch.create(self.client, settings=now, mappings=self._future.mapping)
-        # An index template may have brought a final pipeline too.
-        self.client.indices.put_settings(index=self.switch.copy, settings={"final_pipeline": None})
-        [new] = describe(self.client, self.switch.copy)
-        safety.require_safe(new, self.settings)
-        prepare.apply(self.client, [(new, self.settings)])
-        return Mirror(self.client, self.old, new, self.settings, self.definition)
+    def _create(self) -> Route:
+        """Create the new index. Pipelines and policies must not act on it until it is live."""
+        future = self.route.destination
+        passive = {
+            k: v for k, v in future.server_settings.items() if not k.startswith(ACTIVE_SETTINGS)
+        }
+        new = self.switch.create(
+            self.client, settings=passive | WHILE_FILLING, mappings=future.mapping
+        )
+        return replace(self.route, destination=new)
 
     @server_errors()
-    def _close_in(self, mirror: Mirror) -> None:
+    def _close_in(self, run: LocalRun, tombstones: Tombstones) -> None:
         """Leave as little as possible to do while writes are blocked."""
         if self.name == self.old.name:
             self.client.indices.flush(index=self.old.name)  # Or the clone would have to.
         took = math.inf
         for _ in range(CLOSING_PASSES):
             before, started = took, time.monotonic()
-            with_retries(mirror.catch_up)
-            self.client.indices.refresh(index=self.switch.copy)
+            run.catch_up()
+            tombstones.ask()
             took = time.monotonic() - started
             if took < QUICK_PASS or before * BARELY_FASTER < took <= min(before, SLOWEST_PASS):
                 return
@@ -154,23 +157,48 @@ class Rebuild:
             )
 
     @server_errors()
-    def _cut_over(self, mirror: Mirror) -> tuple[int, float]:
-        wanted = self._future.server_settings
-        late = {name: value for name, value in wanted.items() if name.startswith(HELD_BACK)}
-        started = self.switch.block(self.client, self.old.name)
-        mirror.catch_up(blocked=True)
-        documents = mirror.verify()
-        if late:
-            self.client.indices.put_settings(index=self.switch.copy, settings=late)
-        self.switch.swap(self.client, self.name, self.old.name)
-        return documents, time.monotonic() - started
+    def _cut_over(self, run: LocalRun, tombstones: Tombstones) -> tuple[int, float]:
+        client, new, started = self.client, run.route.destination, time.monotonic()
+        for pauses_left in reversed(range(PAUSES)):
+            self.switch.block(client, self.old.name)
+            run.catch_up(is_blocked=True)
+            if not (tombstones.has_unasked and pauses_left):
+                break
+            self.switch.unblock(client, self.old.name)
+            tombstones.ask()
+        wanted = self.route.destination.server_settings
+        late = dict.fromkeys((*WHILE_FILLING, "index.hidden"))
+        late |= {k: v for k, v in wanted.items() if k in late or k.startswith(ACTIVE_SETTINGS)}
+        client.indices.put_settings(
+            index=new.name, settings={"index.gc_deletes": late.pop("index.gc_deletes")}
+        )
+        tombstones.write_to(new)
+        documents = self._verified_count(new)
+        save(client, new.name, self._final_settings)
+        client.indices.put_settings(index=new.name, settings=late)
+        done = Progress.up_to(read_shards(client, new), self._final_settings.epoch)
+        self.switch.swap(client, self.name, self.old.name)
+        pause = time.monotonic() - started
+        ProgressFile(new.uuid).save(done)  # So that the next `reindex` need not read it all.
+        return documents, pause
+
+    def _verified_count(self, new: Index) -> int:
+        stored.refresh(self.client, new)
+        held, copied = stored.count(self.client, self.old), stored.count(self.client, new)
+        if held != copied:
+            raise IndexerError(
+                f"The copy has {copied:,} documents and the original {held:,}. "
+                "If documents share an id under different routing, keep the number of shards."
+            )
+        return copied
 
 
 def _only_index(client: Elasticsearch, name: str) -> Index:
     indices = describe(client, name)
-    if "*" in name or "," in name or name.startswith("_") or len(indices) > 1:
+    if is_pattern(name) or len(indices) > 1 or indices[0].filter:
         raise IndexerError(
-            f"{name} can stand for several indices: rebuild one at a time, by its own name."
+            f"{name} can stand for several indices, or for part of one: "
+            "rebuild one whole index at a time, by its own name."
         )
     if indices[0].data_stream:
         raise IndexerError(

@@ -8,11 +8,12 @@ which only one of them can do, so no swap ever follows the lifting of the block.
 import re
 import time
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import Any, Self
 
 from elasticsearch import Elasticsearch, NotFoundError
 
+from indexer.cluster.catalog import Index, fetch
+from indexer.cluster.creation import create_hidden
 from indexer.cluster.errors import server_errors
 from indexer.core.errors import IndexerError, Unavailable
 
@@ -39,16 +40,9 @@ class Switch:
         return f"{self.copy}-previous"
 
     @classmethod
-    @server_errors()
-    def new(cls, client: Elasticsearch, name: str) -> Self:
-        stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime())
-        for copy in (f"{name}-{stamp}", f"rebuilt-{name}-{stamp}"):
-            if not _template_adds_aliases(client, copy):
-                return cls(copy)
-        raise IndexerError(
-            f"An index template would put {copy} behind an alias while it is still empty: "
-            "narrow the template's index_patterns."
-        )
+    def new(cls, name: str) -> Self:
+        """The prefix keeps the new index out of the patterns and templates that match `name`."""
+        return cls(f"rebuilt-{name}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}")
 
     @classmethod
     @server_errors()
@@ -58,26 +52,30 @@ class Switch:
         aliases = {a for each in _aliases(client, f"*-{marker}").values() for a in each}
         return [cls(found[1]) for found in map(pattern.fullmatch, aliases) if found]
 
-    @server_errors()
-    def create(self, client: Elasticsearch, **definition: Any) -> None:
-        client.indices.create(index=self.copy, aliases=self._marked(), **definition)
+    def create(self, client: Elasticsearch, **definition: Any) -> Index:
+        index = create_hidden(client, self.copy, aliases=self._marked(), **definition)
+        if self.unfinished not in index.aliases:
+            raise IndexerError(f"{self.copy} exists already: run this again.")
+        return index
 
     @server_errors()
-    def block(self, client: Elasticsearch, old: str) -> float:
-        """Block writes, wait for those under way, and return the monotonic time of the block."""
+    def block(self, client: Elasticsearch, old: str) -> None:
+        """Block writes, and wait for those that are under way."""
         client.indices.update_aliases(
             actions=[{"add": {"index": old, "alias": self.paused, "is_hidden": True}}]
         )
-        started = time.monotonic()
         answer = client.indices.add_block(index=old, block="write")
         if not (answer["acknowledged"] and answer["shards_acknowledged"]):
             raise Unavailable(f"Not every shard of {old} confirmed the write block.")
-        return started
+
+    @server_errors()
+    def unblock(self, client: Elasticsearch, old: str) -> None:
+        client.indices.put_settings(index=old, settings={"index.blocks.write": None})
 
     @server_errors()
     def swap(self, client: Elasticsearch, name: str, old: str) -> None:
         """Move every alias of the blocked index `old`, and `name`, to the copy in one step."""
-        aliases = dict(client.indices.get_alias(index=old)[old]["aliases"])
+        aliases = dict(fetch(client, old)[0].aliases)
         aliases.pop(self.paused, None)
         actions: list[Any] = [self._claim(self.copy)]
         actions += ({"add": {"index": self.copy, "alias": a, **how}} for a, how in aliases.items())
@@ -110,7 +108,7 @@ class Switch:
         except NotFoundError:
             made = []
         for index in _aliases(client, self.paused):
-            client.indices.put_settings(index=index, settings={"index.blocks.write": None})
+            self.unblock(client, index)
             client.options(ignore_status=404).indices.delete_alias(index=index, name=self.paused)
         for index in made:
             client.indices.delete(index=index, ignore_unavailable=True)
@@ -120,7 +118,7 @@ class Switch:
             index=old,
             target=self.backup,
             aliases=self._marked(),
-            settings={"index.blocks.write": None},
+            settings={"index.blocks.write": None, "index.hidden": True},
         )
         if not answer["shards_acknowledged"]:
             raise Unavailable(f"The clone that would keep {old} did not start in time.")
@@ -133,18 +131,6 @@ class Switch:
 
 
 def _aliases(client: Elasticsearch, pattern: str) -> dict[str, list[str]]:
-    try:
-        found = client.indices.get_alias(name=pattern, expand_wildcards="all").body
-    except NotFoundError:
-        return {}
-    return {index: list(entry["aliases"]) for index, entry in found.items() if entry["aliases"]}
-
-
-def _template_adds_aliases(client: Elasticsearch, index: str) -> bool:
-    composed = client.indices.simulate_index_template(name=index).body
-    legacy = client.options(ignore_status=404).indices.get_template().body.values()
-    return bool(composed.get("template", {}).get("aliases")) or any(
-        template.get("aliases") and fnmatchcase(index, pattern)
-        for template in legacy
-        for pattern in template["index_patterns"]
-    )
+    """The aliases of each index that a pattern finds. The alias calls could leave some out."""
+    found = fetch(client, pattern, expand_wildcards="all", ignore_unavailable=True)
+    return {index.name: list(index.aliases) for index in found}

@@ -2,16 +2,19 @@
 
 import json
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from elasticsearch import ApiError, Elasticsearch
 
-from indexer.cluster.catalog import Index, describe
+from indexer.cluster.catalog import Index
+from indexer.cluster.copies import enriched_indices
 from indexer.cluster.errors import explain, reason_of, server_errors
+from indexer.cluster.lists import full_options
 from indexer.cluster.settings import IndexSettings
-from indexer.cluster.terms import stored_keyphrases
+from indexer.cluster.terms import stored_keyphrases, terms_in
 from indexer.cluster.texts import TEXT_TYPES
 from indexer.core.documents import Keyphrase
 from indexer.core.errors import IndexerError
@@ -28,16 +31,36 @@ class NotEnriched(IndexerError):
 class Collection:
     client: Elasticsearch
     name: str
+    """The name that is searched: the copy's, or the source's if its terms are in place."""
     settings: IndexSettings
-    index: Index
-    """Behind an alias, the newest index that has index terms. Its settings apply to all."""
+    """Those of the newest index, with the fields of all."""
+    titles: tuple[str, ...]
+    """The fields that are a title in any of the indices."""
+    indices: Sequence[Index]
+    """Those that have index terms, newest first."""
 
     @classmethod
     def open(cls, client: Elasticsearch, name: str) -> "Collection":
-        for index in reversed(describe(client, name)):
-            if index.settings:
-                return cls(client, name, index.settings, index)
-        raise NotEnriched(f"{name} has no index terms yet: run `indexer reindex {name}`.")
+        """`name` may be a source's name or its copy's."""
+        searched, indices = enriched_indices(client, name)
+        newest_first = indices[::-1]
+        if not (known := [index.settings for index in newest_first if index.settings]):
+            raise NotEnriched(f"{name} has no index terms yet: run `indexer reindex {name}`.")
+        fields = tuple(dict.fromkeys(field for settings in known for field in settings.fields))
+        titles = tuple(dict.fromkeys(settings.title for settings in known if settings.title))
+        enriched = [index for index in newest_first if index.settings]
+        return cls(client, searched, replace(known[0], fields=fields), titles, enriched)
+
+    @cached_property
+    def mapped(self) -> dict[str, Mapping[str, Any]]:
+        """The definition of each field, from the newest index that has it."""
+        return {path: of for index in self.indices[::-1] for path, of in index.fields.items()}
+
+    @cached_property
+    def text_fields(self) -> list[str]:
+        """The source fields that a `multi_match` can take, which `semantic_text` is not among."""
+        kinds = {field: self.mapped.get(field, {}).get("type") for field in self.settings.fields}
+        return [field for field, kind in kinds.items() if kind != "semantic_text"]
 
     @property
     def language(self) -> Language:
@@ -45,26 +68,28 @@ class Collection:
 
     @cached_property
     def synonyms(self) -> dict[str, str]:
-        return synonym_keys(self.settings.options)
+        return synonym_keys(full_options(self.client, self.settings))
 
     @cached_property
     def field_groups(self) -> dict[str, list[str]]:
         """The fields to match on, by the innermost nested object that holds them, or by ""."""
-        nested = [path for path, of in self.index.fields.items() if of.get("type") == "nested"]
+        nested = [path for path, of in self.mapped.items() if of.get("type") == "nested"]
         groups: dict[str, list[str]] = {}
-        for field in self.settings.fields:
+        for field in self.text_fields:
             holders = (path for path in nested if field.startswith(f"{path}."))
             groups.setdefault(max(holders, key=len, default=""), []).append(field)
-        mapped = [self.index.fields.get(field, {}) for field in self.settings.fields]
-        if not all(each.get("type") in TEXT_TYPES and each.get("index", True) for each in mapped):
-            # The words of an unmapped, unindexed or keyword field are found by its phrases alone.
+        mapped = [self.mapped.get(field, {}) for field in self.settings.fields]
+        if not groups or not all(
+            e.get("type") in TEXT_TYPES and e.get("index", True) for e in mapped
+        ):
+            # The words of a field that is not indexed as text are found by its phrases alone.
             groups.setdefault("", []).append(self.field("phrase"))
         return groups
 
     @property
     def rescore_limit(self) -> int:
-        window = self.index.setting("max_result_window", str(RESULT_WINDOW))
-        return int(self.index.setting("max_rescore_window", window))
+        window = self.indices[0].setting("max_result_window", str(RESULT_WINDOW))
+        return int(self.indices[0].setting("max_rescore_window", window))
 
     @property
     def phrase_source(self) -> list[str]:
@@ -79,7 +104,7 @@ class Collection:
         return self.synonyms.get(key, key)
 
     def keyphrases(self, hit: Json) -> list[Keyphrase]:
-        return stored_keyphrases(hit.get("_source", {}).get(self.settings.target))
+        return stored_keyphrases(terms_in(hit.get("_source", {}), self.settings.target))
 
     def search(self, body: Json) -> Json:
         return self.search_many([body])[0]

@@ -15,12 +15,12 @@ TITLE_LENGTH = 300
 
 def fetch(collection: Collection, body: Json, query: str = "") -> list[Hit]:
     body = {**body, "_source": collection.phrase_source, "track_total_hits": False}
-    fields, title = collection.settings.fields, collection.settings.title
+    fields, titles = collection.text_fields, collection.titles
     # Servers refuse to highlight a field of over a million characters, and the setting that
     # lifts this has a different name on each. Such a page goes without snippets.
-    for shown in (fields, [title] if title else []):
+    for shown in (fields, [field for field in fields if field in titles]):
         try:
-            answer = collection.search({**body, "highlight": _highlight(shown, title, query)})
+            answer = collection.search({**body, "highlight": _highlight(shown, titles, query)})
             break
         except BadRequest:
             continue
@@ -29,7 +29,7 @@ def fetch(collection: Collection, body: Json, query: str = "") -> list[Hit]:
     return [_hit(collection, hit) for hit in answer["hits"]["hits"]]
 
 
-def _highlight(fields: Sequence[str], title: str | None, query: str) -> Json:
+def _highlight(fields: Sequence[str], titles: Sequence[str], query: str) -> Json:
     whole = {"number_of_fragments": 0, "no_match_size": TITLE_LENGTH}
     best = {
         "number_of_fragments": 1,
@@ -37,9 +37,9 @@ def _highlight(fields: Sequence[str], title: str | None, query: str) -> Json:
         "no_match_size": SNIPPET_LENGTH,
     }
     return {
-        "fields": {field: whole if field == title else best for field in fields},
+        "fields": {field: whole if field in titles else best for field in fields},
         # Highlight only the user's words. Highlighted feedback words would look like mistakes.
-        "highlight_query": words_in(fields, query) if query else {"match_none": {}},
+        "highlight_query": words_in(fields, query) if query and fields else {"match_none": {}},
         "pre_tags": [MARK],
         "post_tags": [MARK],
     }
@@ -47,7 +47,8 @@ def _highlight(fields: Sequence[str], title: str | None, query: str) -> Json:
 
 def _hit(collection: Collection, hit: Json) -> Hit:
     cuts = {field: " … ".join(texts) for field, texts in hit.get("highlight", {}).items()}
-    title = _parts(cuts.pop(collection.settings.title, ""), TITLE_LENGTH)
+    titles = [cuts.pop(field) for field in collection.titles if field in cuts]
+    title = _parts(titles[0] if titles else "", TITLE_LENGTH)
     best = max(cuts.values(), key=lambda cut: (cut.count(MARK), len(cut)), default="")
     if len(best) >= SNIPPET_LENGTH * 0.8 and best.rstrip(MARK)[-1:].isalnum():
         best += " …"  # The server cuts within a sentence without saying so.

@@ -79,22 +79,25 @@ def _topicality(collection: Collection, asked: list[str]) -> dict[str, float]:
 
     "Turbulence" mostly is and "interested" never is, though both may be just as rare.
     """
-    answers = collection.search_many(
-        [
-            {
-                "query": query.combined(filter=[query.text_match(collection, word)]),
-                "aggs": {"phrases": {"filter": query.phrase_match(collection, word)}},
-                "size": 0,
-                "terminate_after": TOPIC_SAMPLE,
-            }
-            for word in asked
-        ]
-    )
+
+    def sampled(word: str) -> Json:
+        in_phrase = {"phrases": {"filter": query.phrase_match(collection, word)}}
+        return {
+            "query": query.combined(filter=[query.text_match(collection, word)]),
+            "aggs": {"sample": {"sampler": {"shard_size": TOPIC_SAMPLE}, "aggs": in_phrase}},
+            "size": 0,
+            "track_total_hits": False,
+            # This only saves time. Servers count hits differently under it, so the sampler counts.
+            "terminate_after": TOPIC_SAMPLE,
+        }
+
+    answers = collection.search_many([sampled(word) for word in asked])
+    samples = (answer["aggregations"]["sample"] for answer in answers)
     return {
         # Smoothed towards a typical word's share, for words that are too rare to judge.
-        word: math.sqrt((answer["aggregations"]["phrases"]["doc_count"] + 0.3) / (in_text + 1))
-        for word, answer in zip(asked, answers, strict=True)
-        if (in_text := answer["hits"]["total"]["value"])
+        word: math.sqrt((sample["phrases"]["doc_count"] + 0.3) / (sample["doc_count"] + 1))
+        for word, sample in zip(asked, samples, strict=True)
+        if sample["doc_count"]
     }
 
 

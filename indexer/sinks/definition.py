@@ -1,4 +1,4 @@
-"""What the new index will be: the old one's settings and mappings, with the user's changes."""
+"""`--definition`: the user's changes to the settings and mappings of a new index."""
 
 import json
 import re
@@ -7,14 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from indexer.cluster.catalog import Index
 from indexer.core.errors import IndexerError
 
-# The server's notes about one particular index, which it refuses in a request for another.
-NOT_INHERITED = re.compile(
-    r"index\.(uuid|creation_date|provided_name|history\.uuid|verified_\w+"
-    r"|(version|blocks|resize|shrink|remote_store|routing\.allocation\.initial_recovery)\..*)"
-)
 ANALYSIS_PART = re.compile(r"index\.analysis\.[^.]+\.[^.]+\.")
 
 
@@ -43,7 +37,7 @@ class Definition:
         for name, value in (*_flat(self.settings), *_flat(self.mappings)):
             yield f"{name}: {'removed' if value is None else value}"
 
-    def settings_from(self, old: Index) -> dict[str, Any]:
+    def settings_from(self, old: Mapping[str, Any]) -> dict[str, Any]:
         changes = {f"index.{k.removeprefix('index.')}": v for k, v in _flat(self.settings)}
         # Options of a replaced analyzer or filter must not mix with those of its successor.
         replaced = tuple(found[0] for name in changes if (found := ANALYSIS_PART.match(name)))
@@ -51,19 +45,12 @@ class Definition:
             replaced += ("index.number_of_routing_shards",)
         if "index.number_of_replicas" in changes:
             replaced += ("index.auto_expand_replicas",)
-        kept = {
-            name: value
-            for name, value in old.server_settings.items()
-            if not NOT_INHERITED.fullmatch(name) and not name.startswith(replaced)
-        }
+        kept = {name: value for name, value in old.items() if not name.startswith(replaced)}
         return _without_nulls(kept | changes)
 
-    def mappings_from(self, old: Index) -> dict[str, Any]:
-        """Without the field of index terms, which is added afresh for the language in use."""
-        ours = old.settings.target if old.settings else None
-        mapping = _merged(old.mapping, {"properties": {ours: None}}) if ours else old.mapping
-        meta = {**old.mapping.get("_meta", {}), **(self.mappings.get("_meta") or {})}
-        return _merged(mapping, self.mappings) | {"_meta": meta}
+    def mappings_from(self, old: Mapping[str, Any]) -> dict[str, Any]:
+        meta = {**old.get("_meta", {}), **(self.mappings.get("_meta") or {})}
+        return merged(old, self.mappings) | {"_meta": meta}
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -74,15 +61,19 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield prefix + name, json.dumps(value) if isinstance(value, bool | int) else value
 
 
-def _merged(old: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def merged(old: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A mapping with changes that replace whole fields, except that objects are merged."""
     fields, changed = dict(old.get("properties", {})), changes.get("properties", {})
     if not isinstance(changed, dict) or not all(
         isinstance(v, dict | None) for v in changed.values()
     ):
         raise IndexerError('In the new mappings, "properties" must give each field an object.')
     for name, definition in changed.items():
-        both_objects = "properties" in (definition or ()) and "properties" in fields.get(name, ())
-        fields[name] = _merged(fields[name], definition) if both_objects else definition
+        if "properties" in (definition or ()):
+            earlier = fields.get(name, {})
+            is_object = earlier.get("type", "object") in ("object", "nested")
+            definition = merged(earlier if is_object else {}, definition)
+        fields[name] = definition
     return _without_nulls({**old, **changes, "properties": _without_nulls(fields)})
 
 

@@ -1,153 +1,116 @@
-"""Put terms into documents that an application is writing to as well.
+"""Putting terms into documents that an application is writing to as well.
 
-An update raises `_version`, and an application that sets its own versions would have its next write
-rejected. So the whole source is indexed again under the version it has, with `external_gte`, which
-the server refuses after any newer write or delete. Where that is unsafe, a partial update is made
-conditional on the sequence number.
+With internal versions, a write is conditional on the document's sequence number. That raises
+`_version`, which would make the server refuse the next write of an application that sets its own.
+So with external versions, the whole source is indexed again under the version that it has, with
+`external_gte`, which the server refuses after any newer write or delete.
 """
 
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
 
-from elasticsearch import ApiError, Elasticsearch
+from elasticsearch import Elasticsearch
 
 from indexer.cluster import stored, texts
-from indexer.cluster.catalog import Index, unchanged
 from indexer.cluster.errors import explain, reason_of, server_errors
-from indexer.cluster.settings import IndexSettings
+from indexer.cluster.routes import Route
 from indexer.cluster.stored import Stored
-from indexer.core.batching import batched
+from indexer.cluster.terms import is_foreign, path_to_terms, terms_in, with_terms
 from indexer.core.errors import Unavailable
-from indexer.core.retries import Backoff
-from indexer.sinks import safety
-from indexer.sinks.sink import Edit, Rejection, WriteReport
+from indexer.sinks import bulk, safety
+from indexer.sinks.sink import OVERLOAD_BACKOFF, ROUNDS, Edit, Sink
 
 log = logging.getLogger(__name__)
 
-REQUEST_BYTES = 4_000_000
-ROUNDS = 6
-OVERLOAD_BACKOFF = Backoff(first=0.1)
 FRESH_FOR = safety.DELETES_REMEMBERED // 4
-"""Seconds that may pass between seeing a document and sending it, and again on the server."""
+"""The seconds that may pass between looking a document up and sending it."""
 
 
-class Action(NamedTuple):
-    edit: Edit
-    lines: bytes
-
-
-class Writer:
-    """Writes one range's edits, and notes what came of each in `report`."""
-
-    def __init__(self, client: Elasticsearch, index: Index, settings: IndexSettings) -> None:
-        self.client = client
-        self.index, self.settings = index, settings
-        safety.require_safe(self.index, self.settings)
-        self.partial = safety.needs_partial_updates(self.index)
-        self.report = WriteReport()
+class InPlaceSink(Sink):
+    def __init__(self, client: Elasticsearch, route: Route) -> None:
+        super().__init__(client, route)
+        self.index = route.source
+        safety.require_safe_in_place(self.index, self.settings)
+        self.partial = safety.needs_partial_updates(self.index, self.settings)
         self._overload: Unavailable | None = None
 
+    def outdated(self, documents: Sequence[Stored]) -> list[Edit]:
+        stale = [each for each in documents if not texts.up_to_date(each.source, self.settings)]
+        self.report.tally["current"] += len(documents) - len(stale)
+        return [Edit(document, None) for document in stale]
+
     def write(self, edits: Sequence[Edit]) -> None:
+        safety.require_whole_view(self.client, self.index)
         for turn in range(ROUNDS):
             self._overload = None
-            requests = batched(
-                self._actions(edits), max_size=REQUEST_BYTES, size_of=lambda each: len(each.lines)
-            )
-            again = [edit for actions in requests for edit in self._send(actions)]
+            requests = bulk.requests(self._actions(edits))
+            again = [edit for request in requests for edit in self._send(request)]
             if self._overload:
                 time.sleep(OVERLOAD_BACKOFF.pause(turn))
             if not (edits := self._rebased(again)):
                 return
         if self._overload:
             raise self._overload
-        # These are written to faster than we can, and each such write is a later change.
+        # The application writes to these faster than we can, and each write is a later change.
         self.report.tally["superseded"] += len(edits)
 
-    def require_unblocked(self) -> None:
-        """Spares an extraction whose result could not be written."""
-        for block in ("blocks.write", "blocks.read_only", "blocks.read_only_allow_delete"):
-            if self.index.setting(block) == "true":
-                raise Unavailable(f"{self.index.name} is blocked: lift index.{block}.")
-
-    def reject(self, document: Stored, reason: str) -> None:
-        log.warning("Left %s/%s as it is: %s", self.index.name, document.id, reason)
-        self.report.tally["rejected"] += 1
-        self.report.rejected.append(Rejection(document.id, reason))
-
-    def _actions(self, edits: Sequence[Edit]) -> Iterator[Action]:
+    def _actions(self, edits: Sequence[Edit]) -> Iterator[tuple[Edit, bytes]]:
         for edit in edits:
             if reason := self._harm(edit.document):
-                self.reject(edit.document, reason)
+                self._reject(edit.document, reason)
             else:
-                yield Action(edit, b"\n".join(map(stored.encode, self._lines(edit))))
+                yield edit, self._action(edit)
 
     def _harm(self, document: Stored) -> str | None:
-        if safety.foreign((document.source or {}).get(self.settings.target)):
+        if not document.is_verbatim:
+            return "its source is not strict JSON"
+        if is_foreign(terms_in(document.source, self.settings.target)):
             return f"its {self.settings.target} holds a value that is not ours"
         if self.partial and not stored.survives_doubles(document.source):
             return f"the index {self.partial}, and a partial update would round a long decimal"
-        return safety.version_harm(self.index, self.settings, document.version, document.seq_no)
+        return safety.version_harm(self.index, self.settings, document)
 
-    def _lines(self, edit: Edit) -> tuple[object, object]:
+    def _action(self, edit: Edit) -> bytes:
         document, target = edit.document, self.settings.target
+        unchanged = {"if_seq_no": document.seq_no, "if_primary_term": document.primary_term}
         if self.partial:
-            condition = {"if_seq_no": document.seq_no, "if_primary_term": document.primary_term}
-            return {"update": document.address | condition}, {"doc": {target: edit.terms}}
-        source = {**(document.source or {}), target: edit.terms}
-        if edit.terms is None:
-            del source[target]
+            patch: object = edit.terms
+            for key in reversed(path_to_terms(document.source, target)):
+                patch = {key: patch}
+            return bulk.action({"update": document.address | unchanged}, {"doc": patch})
         same_version = {"version": document.version, "version_type": "external_gte"}
-        return {"index": document.address | same_version}, source
+        condition = unchanged if self.settings.versions == "internal" else same_version
+        source = with_terms(document.source, target, edit.terms)
+        return bulk.action({"index": {**document.address, **condition}}, source)
 
-    def _send(self, actions: Sequence[Action]) -> list[Edit]:
-        """Send the actions whose documents have not changed. Returns the edits to try again."""
+    def _send(self, request: Sequence[tuple[Edit, bytes]]) -> list[Edit]:
+        """Send the actions whose documents have not changed, and return the edits to try again."""
         # The server forgets a delete after a while, and would then let our write undo it.
         seen_at = time.monotonic()
-        documents = [action.edit.document for action in actions]
+        documents = [edit.document for edit, _ in request]
         latest = stored.read_again(self.client, self.index, documents, source=False)
-        # After the read: if it saw terms of newer settings, this sees those settings.
-        index, _ = unchanged(self.client, self.index.name, self.index.uuid, self.settings.epoch)
-        if safety.needs_partial_updates(index) != self.partial:
+        # This comes after the read, so that if the read saw newer terms, this sees their settings.
+        index = self._confirmed_route().source
+        if safety.needs_partial_updates(index, self.settings) != self.partial:
             raise Unavailable(f"The mapping or settings of {index.name} have just changed.")
+        if time.monotonic() > seen_at + FRESH_FOR:
+            self._overload = Unavailable(f"Reading documents from {index.name} takes too long.")
+            return [edit for edit, _ in request]
         ready, again = [], []
-        for action, then, now in zip(actions, documents, latest, strict=True):
+        for (edit, action), then, now in zip(request, documents, latest, strict=True):
             if now and (now.seq_no, now.primary_term) == (then.seq_no, then.primary_term):
-                ready.append(action)
+                ready.append((edit, action))
             else:
-                again.append(action.edit)
-        for action, item in zip(ready, self._bulk(ready, seen_at + FRESH_FOR), strict=True):
-            if not self._settle(action.edit, item):
-                again.append(action.edit)
+                again.append(edit)
+        items = bulk.send(self.client, index.name, [action for _, action in ready])
+        for (edit, _), item in zip(ready, items, strict=True):
+            if not self._settle(edit, item):
+                again.append(edit)
         return again
 
-    @server_errors()
-    def _bulk(self, actions: Sequence[Action], deadline: float) -> list[dict[str, Any]]:
-        if not actions:
-            return []
-        if time.monotonic() > deadline:
-            return [{"status": 503, "error": "it took too long to read documents"}] * len(actions)
-        try:
-            # Never sent twice by the transport: each try needs a new look at the documents.
-            answer = self.client.options(max_retries=0).bulk(
-                index=self.index.name,
-                operations=[action.lines for action in actions],  # type: ignore[misc]
-                pipeline="_none",
-                timeout=f"{FRESH_FOR}s",
-                filter_path="items.*.status,items.*.result,items.*._seq_no,"
-                "items.*._primary_term,items.*.error",
-            )
-        except ApiError as error:
-            if error.status_code == 413 and (half := len(actions) // 2):
-                return self._bulk(actions[:half], deadline) + self._bulk(actions[half:], deadline)
-            if error.status_code in (413, 429):
-                return [{"status": error.status_code, "error": str(error)}] * len(actions)
-            raise
-        return [next(iter(item.values())) for item in answer["items"]]
-
-    def _settle(self, edit: Edit, item: dict[str, Any]) -> bool:
-        """Note one item's result. False if it deserves another try."""
+    def _settle(self, edit: Edit, item: bulk.Item) -> bool:
+        """Record one write's result. Returns False if it should be tried again."""
         status = item["status"]
         if item.get("result") == "created":
             self._undo(edit.document, item)
@@ -156,7 +119,7 @@ class Writer:
             if item.get("result") == "updated":
                 self.report.own_writes.append(item["_seq_no"])
         elif status in (400, 413):
-            self.reject(edit.document, f"the server refuses it: {reason_of(item['error'])}")
+            self._reject(edit.document, f"the server refuses it: {reason_of(item['error'])}")
         elif status in (404, 409):
             return False
         elif isinstance(error := explain(status, item), Unavailable):
@@ -167,8 +130,8 @@ class Writer:
         return True
 
     @server_errors()
-    def _undo(self, document: Stored, item: dict[str, Any]) -> None:
-        """The document or its index vanished in the instant since we looked, and is back."""
+    def _undo(self, document: Stored, item: bulk.Item) -> None:
+        """Delete a document again that was deleted, under the same version, just as we wrote it."""
         log.warning("%s/%s was deleted as we wrote it.", self.index.name, document.id)
         self.client.options(ignore_status=(404, 409)).delete(
             index=self.index.name,
@@ -186,11 +149,13 @@ class Writer:
         kept = [
             edit._replace(document=now)
             for edit, now in zip(edits, latest, strict=True)
-            if now and self._applies(edit, now.source or {})
+            if now and self._applies(edit, now)
         ]
         self.report.tally["superseded"] += len(edits) - len(kept)
         return kept
 
-    def _applies(self, edit: Edit, source: texts.DocumentSource) -> bool:
-        needed = not texts.up_to_date(source, self.settings)
-        return needed and texts.fits(edit.terms, source, self.settings)
+    def _applies(self, edit: Edit, now: Stored) -> bool:
+        if self.index.filter and now.seq_no != edit.document.seq_no:
+            return False  # It may have left the filter. If not, the feed will bring it again.
+        needed = not texts.up_to_date(now.source, self.settings)
+        return needed and texts.fits(edit.terms, now.source, self.settings)

@@ -10,12 +10,16 @@ from contextlib import closing
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
-from elasticsearch import BadRequestError, Elasticsearch, helpers
+from elasticsearch import BadRequestError, Elasticsearch
 
 import mappings
 from indexer.cluster import settings, stored
+from indexer.cluster.catalog import fetch
 from indexer.cluster.errors import explain, reason_of, server_errors
+from indexer.cluster.terms import with_terms
 from indexer.core.batching import batched
+from indexer.core.errors import IndexerError
+from indexer.core.retries import with_retries
 from indexer.reading import BadRecord, Record
 from indexer.reading.records import OnError, place
 
@@ -23,6 +27,7 @@ BATCH_DOCUMENTS = 1000
 BATCH_BYTES = 5_000_000
 REQUESTS_IN_FLIGHT = 2
 MAX_ID_BYTES = 512
+OVERLOAD_SECONDS = 30
 
 IngestResult = Literal["added", "replaced", "unchanged"]
 
@@ -62,7 +67,7 @@ def ingest(
 
 
 def _prepare(client: Elasticsearch, index: str) -> str:
-    """Create the index if it is missing, and name the field that holds its index terms."""
+    """Create the index if it is missing, and name the field that would hold terms in place."""
     # `exists` is true for a pattern. Trying to create one gets a clear error from the server.
     if "*" in index or "," in index or not client.indices.exists(index=index):
         try:
@@ -70,8 +75,11 @@ def _prepare(client: Elasticsearch, index: str) -> str:
         except BadRequestError as error:
             if error.error != "resource_already_exists_exception":
                 raise
-    own = settings.load(client, index)
-    return own.target if own else settings.DEFAULT_TARGET
+    indices = fetch(client, index)
+    if any(each.is_ours for each in indices):
+        raise IndexerError(f"{index} is an enriched copy: ingest into its source instead.")
+    in_place = [each.settings for each in indices if each.settings]
+    return in_place[-1].target if in_place else settings.DEFAULT_TARGET
 
 
 def _entries(records: Iterable[Record], on_error: OnError) -> Iterator[Entry]:
@@ -131,8 +139,7 @@ def _store(
         present = json.loads(client.mget(docs=wanted).body.raw, parse_float=Decimal)["docs"]
         changed = []
         for entry, found in zip(taken, present, strict=True):
-            found.get("_source", {}).pop(target, None)
-            if stored.encode(found.get("_source")) != entry.body:
+            if stored.encode(with_terms(found.get("_source", {}), target, None)) != entry.body:
                 changed.append(entry)
         results |= {entry.id: {"status": 200, "result": "noop"} for entry in taken}
         results |= _bulk(client, "index", index, changed)
@@ -140,19 +147,26 @@ def _store(
 
 
 def _bulk(client: Elasticsearch, verb: str, index: str, batch: list[Entry]) -> dict[str, Any]:
-    answers = helpers.streaming_bulk(
-        client,
-        [{"_op_type": verb, "_id": entry.id, "_source": entry.body} for entry in batch],
-        index=index,
-        chunk_size=BATCH_DOCUMENTS,
-        raise_on_error=False,
-        max_retries=5,
-        initial_backoff=1,
-    )
-    return {answer[verb]["_id"]: answer[verb] for _, answer in answers}
+    """Each entry's result by id. They are matched by position, as a failure store changes ids."""
+    results: dict[str, Any] = {}
+
+    def send_the_rest() -> None:
+        if waiting := [entry for entry in batch if entry.id not in results]:
+            lines = [line for each in waiting for line in ({verb: {"_id": each.id}}, each.body)]
+            with server_errors():
+                items = client.bulk(index=index, operations=lines)["items"]  # type: ignore[arg-type]
+            answers = [(each, item[verb]) for each, item in zip(waiting, items, strict=True)]
+            results.update((each.id, answer) for each, answer in answers if answer["status"] != 429)
+            if overloaded := [answer for _, answer in answers if answer["status"] == 429]:
+                raise explain(429, overloaded[0])
+
+    with_retries(send_the_rest, seconds=OVERLOAD_SECONDS)
+    return results
 
 
 def _outcome(record: Record, result: dict[str, Any]) -> IngestResult | BadRecord:
+    if result.get("failure_store") == "used":
+        return record.bad("The server refused it, and put it in the data stream's failure store.")
     if result["status"] == 400:
         return record.bad(f"The server refused it: {reason_of(result['error'])}")
     if "error" in result:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import Literal
 
 from indexer.text.languages import Language
 
@@ -13,18 +14,27 @@ INVISIBLE = re.compile(
     "\u2060-\u206f\ud800-\udfff\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef®™℠]+"
 )
 LOOK_ALIKES = (("’", "'"), ("ʼ", "'"), ("‐", "-"), ("−", "-"), ("\u2029", "\n\n"))
+# Marks and symbols past the 30 in a row that Unicode's stream-safe format allows.
+LONG_RUN = re.compile(r"([^\x00-\x7f\w\s]{30})[^\x00-\x7f\w\s]++")
 ZERO_WIDTH_SPACE = re.compile(r"\b(\w++)\u200b++(?=(\w+))")
 
 
 def normalise(text: str, language: Language) -> str:
     if text.isascii() and text.replace("\n", "").isprintable():
         return text
-    text = unicodedata.normalize("NFKC", INVISIBLE.sub("", text.replace("´", "'")))
+    text = normal_form("NFKC", INVISIBLE.sub("", text.replace("´", "'")))
     for character, plain in LOOK_ALIKES:
         text = text.replace(character, plain)
     if "\u200b" in text:
         text = ZERO_WIDTH_SPACE.sub(lambda m: m[1] + gap(m[1], m[2], " ", language), text)
     return text.replace("\u200b", "")
+
+
+def normal_form(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """Unicode normalisation, in linear time. It is quadratic in the length of a run of marks."""
+    # The half-width voicing marks count as letters until they are normalised.
+    text = text.replace("\uff9e", "\u3099").replace("\uff9f", "\u309a")
+    return unicodedata.normalize(form, LONG_RUN.sub(r"\1", text))
 
 
 def gap(left: str, right: str, between_words: str, language: Language) -> str:

@@ -9,6 +9,8 @@ import uvicorn
 from elasticsearch import Elasticsearch
 
 from indexer.cluster import settings
+from indexer.cluster.catalog import is_pattern
+from indexer.cluster.copies import all_links
 from indexer.cluster.errors import server_errors
 from indexer.core.errors import IndexerError
 from indexer.search import Searcher
@@ -66,7 +68,13 @@ def _listening(host: str, port: int) -> socket.socket:
 
 @server_errors()
 def _enriched(client: Elasticsearch) -> list[str]:
-    only = f"*.mappings._meta.{settings.META_KEY}.format"
-    if not (names := sorted(client.indices.get_mapping(filter_path=only).body)):
+    """The name of each copy's source, and of each index that has its terms in place."""
+    only = [f"*.mappings._meta.{settings.META_KEY}.{key}" for key in ("format", "copy_of.name")]
+    found = client.indices.get_mapping(filter_path=only).body
+    in_place = (
+        k for k, v in found.items() if "copy_of" not in v["mappings"]["_meta"][settings.META_KEY]
+    )
+    copied = (link.alias if is_pattern(link.name) else link.name for link in all_links(client))
+    if not (names := sorted({*in_place, *copied})):
         raise IndexerError("No index has index terms yet: run `indexer reindex INDEX`.")
     return names

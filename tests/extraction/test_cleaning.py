@@ -1,5 +1,8 @@
+import unicodedata
+
 import pytest
 
+from indexer.text.characters import normal_form
 from indexer.text.cleaning import clean
 from indexer.text.languages import LANGUAGES
 from indexer.text.tokens import split
@@ -59,3 +62,10 @@ def test_a_term_is_one_word(word):
 
 def test_a_missing_space_does_not_join_sentences():
     assert split("the end.Then more", ENGLISH) == ["the ", "end", ".", "Then ", "more"]
+
+
+def test_no_run_of_marks_is_long_enough_to_stall_normalisation():
+    characters = map(chr, range(0x80, 0x20000))
+    marks = [c for c in characters if unicodedata.combining(unicodedata.normalize("NFKD", c)[0])]
+    assert len(normal_form("NFKC", "a" + "".join(marks) * 300 + " b")) < 70
+    assert normal_form("NFKC", "ｶﾞｽ cafe\u0301") == "ガス café"

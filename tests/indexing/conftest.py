@@ -1,9 +1,14 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 from elastic_transport import Urllib3HttpNode
 
+from indexer.cluster.copies import enriched_indices
+from indexer.enrichment.choices import Choices
+from indexer.enrichment.reindex import reindex
+from tests.conftest import delete_all
 from tests.indexing.stack import Stack
 
 SABOTAGE = """
@@ -17,6 +22,8 @@ if "celery" in " ".join(sys.orig_argv) or "--multiprocessing-fork" in sys.orig_a
     def sabotaged(self, documents):
         if any("POISON" in document.text for document in documents):
             os.kill(os.getpid(), signal.SIGKILL)
+        if any("HANG" in document.text for document in documents):
+            signal.pause()
         return extract(self, documents)
 
     Stages.extract = sabotaged
@@ -27,7 +34,32 @@ class Documents:
     """Plain access to the test's index, as an application would have."""
 
     def __init__(self, client, index):
-        self.client, self.index = client, index
+        self.client, self.index, self.copy = client, index, f"enriched-{index}"
+        self.destination = self.copy
+        """Where `terms`, `keys` and `enriched` look."""
+
+    def run(self, name=None, **choices):
+        """Run `reindex` in this process, and return the outcomes that occurred."""
+        return +reindex(self.client, name or self.index, Choices(**choices))
+
+    def settings(self, name=None):
+        return enriched_indices(self.client, name or self.index)[1][-1].settings
+
+    def copied(self, name=None):
+        """The id and text of every document that a search of the copy finds."""
+        found = self.client.search(index=name or self.copy, size=10_000)["hits"]["hits"]
+        return sorted((hit["_id"], hit["_source"].get("text")) for hit in found)
+
+    def mark_as_format_1(self):
+        """Leave the index as the first release did before its first write."""
+        meta = json.loads((Path(__file__).parents[1] / "format1/index.json").read_text())
+        stored = meta["mappings"]["_meta"]["keyphrase_indexer"] | {"fields": ["text"]}
+        stored["options"] |= {"top": 10, "blocked": [], "synonyms": []}
+        terms = {"index_terms": meta["mappings"]["properties"]["index_terms"]}
+        self.client.indices.put_mapping(
+            index=self.index, meta={"keyphrase_indexer": stored}, properties=terms
+        )
+        self.destination = self.index
 
     def create(self, settings=None, **mappings):
         properties = {"text": {"type": "text"}, **mappings.pop("properties", {})}
@@ -51,22 +83,25 @@ class Documents:
         return self.client.options(ignore_status=404).get(**options).body
 
     def terms(self, id, **options):
-        return self.get(id, **options).get("_source", {}).get("index_terms") or {}
+        found = self.get(id, **{"index": self.destination, **options})
+        return found.get("_source", {}).get("index_terms") or {}
 
     def keys(self, id, **options):
         return " | ".join(self.terms(id, **options).get("key", []))
 
     def enriched(self):
-        self.client.indices.refresh(index=self.index)
-        query = {"exists": {"field": "index_terms.key"}}
-        return self.client.count(index=self.index, query=query)["count"]
+        where = {"index": self.destination, "ignore_unavailable": True}
+        self.client.indices.refresh(**where)
+        return self.client.count(**where, query={"exists": {"field": "index_terms.key"}})["count"]
 
     def state(self):
-        """Changes with any write to a document or to the mapping."""
+        """Changes with any write to a document, the mapping, a setting or an alias."""
         stats = self.client.indices.stats(index=self.index, level="shards")["indices"]
         shards = [copies[0] for each in stats.values() for copies in each["shards"].values()]
-        mapping = self.client.indices.get_mapping(index=self.index).body
-        return sum(shard["seq_no"]["max_seq_no"] for shard in shards), json.dumps(mapping)
+        described = self.client.indices.get(index=self.index).body
+        return sum(shard["seq_no"]["max_seq_no"] for shard in shards), json.dumps(
+            described, sort_keys=True
+        )
 
 
 @pytest.fixture
@@ -75,9 +110,28 @@ def docs(client, index):
 
 
 @pytest.fixture
+def pipeline(client, index):
+    """An ingest pipeline that counts its runs in each document."""
+    script = {"source": "ctx.runs = (ctx.runs ?: 0) + 1"}
+    client.ingest.put_pipeline(id=index, processors=[{"script": script}])
+    yield index
+    delete_all(client, index)
+    client.ingest.delete_pipeline(id=index)
+
+
+@pytest.fixture
+def template(client, index):
+    """Call it to put an index template that lasts as long as the test."""
+    yield lambda **body: client.indices.put_index_template(name=index, **body)
+    delete_all(client, index)
+    client.indices.delete_index_template(name=index)
+
+
+@pytest.fixture
 def intercept(monkeypatch):
     """`intercept("_bulk", act)` calls `act(body)` just before the next request of that kind.
 
+    The kind is one or more words that must all be in the request's address or body.
     That puts an application's write exactly into a race. If `act` returns a pair, it is the status
     and JSON that this process gets in place of the server's answer.
     """
@@ -85,7 +139,7 @@ def intercept(monkeypatch):
     perform = Urllib3HttpNode.perform_request
 
     def intercepted(node, method, target, body=None, **options):
-        if waiting and waiting[0][0] in target:
+        if waiting and all(part in f"{target} {body}" for part in waiting[0][0].split()):
             act, later = waiting[0][1], waiting[1:]
             waiting.clear()  # What `act` itself sends goes straight through.
             answer = act(body)
@@ -103,7 +157,7 @@ def intercept(monkeypatch):
 
 @pytest.fixture
 def poisoned(tmp_path):
-    """An environment in which a text with POISON in it kills the process that extracts it."""
+    """An environment in which extracting POISON kills the process, and HANG stalls it."""
     (tmp_path / "sitecustomize.py").write_text(SABOTAGE)
     return {"PYTHONPATH": os.pathsep.join(filter(None, [str(tmp_path), os.getenv("PYTHONPATH")]))}
 

@@ -5,11 +5,12 @@ import random
 import time
 from contextlib import suppress
 
-from indexer.cluster.catalog import describe
 from indexer.cluster.client import connect
 from indexer.cluster.errors import server_errors
 from indexer.core.config import Server
 from indexer.core.errors import IndexerError
+from indexer.enrichment.choices import Choices
+from indexer.enrichment.planner import Planner
 from indexer.queueing.ledger import Ledger
 from indexer.queueing.status import status
 from tests.indexing.stack import Stack, children
@@ -24,24 +25,28 @@ logging.getLogger("elastic_transport").setLevel(logging.ERROR)
 
 
 class Ordeal:
-    def __init__(self, server, redis, logs, *, documents, seed):
+    def __init__(self, server, redis, logs, *, documents, seed, in_place=False):
         self.server, self.redis, self.documents = server, redis, documents
         self.chance = random.Random(seed)
         self.client = connect(Server(url=server.url))
         self.stack = Stack(server.url, redis.url, logs)
-        self.writers = Writers(self.client, INDEX, documents=documents // 7, seed=seed, pause=0.03)
+        self.writers = Writers(
+            self.client, INDEX, documents=documents // 7, seed=seed, pause=0.03, in_place=in_place
+        )
+        self.choices = Choices(in_place=True, versions="external") if in_place else Choices()
 
     def run(self):
         """Returns the writers' audit, and the seconds from each fault until work had resumed.
 
         The clock starts once the search server or Redis is back, since their start is not ours.
         """
-        # Losing Redis causes a full scan, which would mend what an earlier fault had left.
+        # Losing Redis causes a full scan, which would repair what an earlier fault had left.
         later = [self.kill_child, self.kill_worker, self.kill_watcher, self.restart_server]
         faults = [self.empty_redis, self.restart_redis, *self.chance.sample(later, len(later))]
         self.writers.create_index()
         self.writers.load()
-        self.ledger = Ledger(self.stack.broker, describe(self.client, INDEX)[0].uuid)
+        [self.route] = Planner(self.client, INDEX, self.choices).prepare().routes
+        self.ledger = Ledger(self.stack.broker, self.route.key)
         resumed = {}
         with self.stack:
             self.worker = self.stack.worker("--concurrency", 2)
@@ -104,8 +109,7 @@ class Ordeal:
         return set(self.stack.broker.redis.hkeys(self.ledger.key("pending")))
 
     def written(self):
-        settings = describe(self.client, INDEX)[0].settings
-        return self.ledger.read(settings.epoch).progress.tally["written"] if settings else 0
+        return self.ledger.read(self.route.settings.epoch).progress.tally["written"]
 
     def is_idle(self):
         time.sleep(1)

@@ -1,6 +1,9 @@
 """Security, TLS and Elasticsearch's own answers, on a stub: the test server has none of them."""
 
 import base64
+import functools
+import hashlib
+import hmac
 import json
 import shutil
 import socket
@@ -75,6 +78,38 @@ def test_opensearch_gets_plain_json(stub):
     stub.headers, stub.body = {}, {"version": {"distribution": "opensearch"}}
     connect(Server(url=stub.url)).info()
     assert stub.seen[-1]["Accept"] == "application/json"
+
+
+def test_amazon_opensearch_in_compatibility_mode_is_accepted(stub):
+    stub.headers, stub.body = {}, {"version": {"number": "7.10.2"}}
+    assert connect(Server(url=stub.url)).info()["version"]
+
+
+def test_requests_to_amazon_are_signed(stub, monkeypatch):
+    def digest(key, text):
+        return hmac.digest(key, text.encode(), "sha256")
+
+    for name, value in {"ACCESS_KEY_ID": "id", "SECRET_ACCESS_KEY": SECRET}.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+    monkeypatch.delenv("AWS_SESSION_TOKEN", raising=False)
+    stub.headers = {}
+    connect(Server(url=stub.url, aws_region="eu-west-1")).indices.get(
+        index="logs-*", expand_wildcards="open,closed"
+    )
+    # The signature as Amazon's documentation defines it.
+    when, host = stub.seen[-1]["X-Amz-Date"], stub.seen[-1]["Host"]
+    request = f"GET\n/logs-%2A\nexpand_wildcards=open%2Cclosed\nhost:{host}\nx-amz-date:{when}\n"
+    request += f"\nhost;x-amz-date\n{hashlib.sha256().hexdigest()}"
+    scope = [when[:8], "eu-west-1", "es", "aws4_request"]
+    lines = [
+        "AWS4-HMAC-SHA256",
+        when,
+        "/".join(scope),
+        hashlib.sha256(request.encode()).hexdigest(),
+    ]
+    signature = functools.reduce(digest, [*scope, "\n".join(lines)], f"AWS4{SECRET}".encode())
+    assert stub.seen[-1]["Authorization"].endswith(f"Signature={signature.hex()}")
 
 
 def test_an_account_that_may_not_read_the_version_still_connects(stub):

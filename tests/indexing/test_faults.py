@@ -5,8 +5,9 @@ from tests.writers import Audit
 
 
 @pytest.mark.slow
-def test_nothing_is_lost_under_writers_and_crashes(own_server, own_broker, tmp_path):
-    ordeal = Ordeal(own_server, own_broker, tmp_path, documents=4200, seed=1)
+@pytest.mark.parametrize("in_place", [False, True])
+def test_nothing_is_lost_under_writers_and_crashes(own_server, own_broker, tmp_path, in_place):
+    ordeal = Ordeal(own_server, own_broker, tmp_path, documents=4200, seed=1, in_place=in_place)
     audit, resumed = ordeal.run()
     assert audit == Audit()
     assert min(ordeal.writers.operations.values()) > 50

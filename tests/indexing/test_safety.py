@@ -2,20 +2,19 @@
 
 import pytest
 
+from indexer import IndexerError
 from indexer.cluster.catalog import Index
 from indexer.cluster.settings import IndexSettings
-from indexer.enrichment.prepare import Choices
-from indexer.enrichment.reindex import reindex
 from indexer.sinks import safety
 from indexer.sinks.safety import Refused
 
 TEXT = "Coral reefs suffer from ocean warming."
 
 
-def refused(docs, words):
+def refused(docs, words, **choices):
     before = docs.state()
-    with pytest.raises(Refused, match=words):
-        reindex(docs.client, docs.index)
+    with pytest.raises(IndexerError, match=words):
+        docs.run(**choices or {"in_place": True, "versions": "external"})
     assert docs.state() == before
 
 
@@ -39,7 +38,8 @@ def test_an_unmapped_field_of_our_name_is_not_ours_but_another_name_will_do(docs
     docs.create(dynamic=False)
     docs.put("1", {"text": TEXT, "index_terms": ["the application's"]})
     refused(docs, "not ours")
-    reindex(docs.client, docs.index, Choices(target="topics"))
+    refused(docs, "not ours", enabled=True)
+    docs.run(target="topics", in_place=True, versions="internal")
     source = docs.get("1")["_source"]
     assert source["index_terms"] == ["the application's"]
     assert "coral reef" in source["topics"]["key"]
@@ -56,9 +56,55 @@ def test_one_unsafe_index_behind_an_alias_spares_them_all(client, index, docs):
 
 def test_external_versions_where_only_partial_updates_are_safe(docs):
     docs.create({"gc_deletes": "1s"})
+    docs.put("1", TEXT, version=1, version_type="external")
+    refused(docs, "would raise the versions")
     docs.put("1", TEXT, version=1000, version_type="external")
-    refused(docs, "--internal-versions")
-    assert reindex(docs.client, docs.index, Choices(internal_versions=True))["written"] == 1
+    docs.mark_as_format_1()
+    refused(docs, "--versions internal", enabled=True)
+    assert docs.run(internal_versions=True) == {"written": 1}
+
+
+ELASTIC_GRANT = {
+    "names": ["test-*"],
+    "privileges": ["all"],
+    "field_security": [{"grant": ["text"]}],
+}
+OPENSEARCH_REFUSAL = "Update is not supported when FLS or DLS or Fieldmasking is activated"
+
+
+@pytest.mark.parametrize(
+    ("request_kind", "answer"),
+    [
+        ("_privileges", (200, {"indices": [ELASTIC_GRANT]})),
+        (
+            "_bulk update",
+            (500, {"error": {"type": "security_exception", "reason": OPENSEARCH_REFUSAL}}),
+        ),
+    ],
+)
+def test_an_account_with_field_level_security(docs, intercept, request_kind, answer):
+    docs.put("1", {"text": TEXT, "salary": 1})
+    intercept(request_kind, lambda _: answer)
+    refused(docs, "field-level")
+
+
+def test_a_worker_checks_its_own_account_too(docs, intercept, monkeypatch):
+    docs.put("1", {"text": TEXT, "salary": 1})
+    monkeypatch.setattr(safety, "VIEW_TRUSTED_SECONDS", 0)
+    intercept("_privileges", lambda _: None)
+    intercept("_privileges", lambda _: (200, {"indices": [ELASTIC_GRANT]}))
+    with pytest.raises(Refused, match="field-level"):
+        docs.run(in_place=True, versions="internal")
+    assert docs.get("1")["_source"] == {"text": TEXT, "salary": 1}
+
+
+@pytest.mark.parametrize("way", [{"enabled": True}, {"in_place": True, "versions": "internal"}])
+def test_a_serverless_project_is_refused_before_any_change(docs, intercept, way):
+    docs.put("1", TEXT)
+    intercept("_stats", lambda _: None)  # The test's own.
+    intercept("_stats", lambda _: (410, {"error": {"type": "api_not_available_exception"}}))
+    refused(docs, "Serverless", **way)
+    assert not docs.client.indices.exists(index=docs.copy)
 
 
 def described(mapping=None, **settings):
@@ -70,6 +116,7 @@ def described(mapping=None, **settings):
     ("index", "words"),
     [
         (described(mode="time_series"), "time-series"),
+        (described(mode="logsdb"), "synthetic"),
         (described(disable_sequence_numbers="true"), "no sequence numbers"),
         (described(**{"mapping.source.mode": "SYNTHETIC"}), "synthetic"),
         (described({"_source": {"mode": "synthetic"}}), "synthetic"),
@@ -77,12 +124,15 @@ def described(mapping=None, **settings):
     ],
 )
 def test_features_that_the_test_server_lacks(index, words):
-    with pytest.raises(Refused, match=words):
-        safety.require_safe(index, IndexSettings(fields=("text",)))
+    with pytest.raises(IndexerError, match=words):
+        safety.require_safe_in_place(index, IndexSettings(fields=("text",)))
 
 
 @pytest.mark.parametrize("kind", ["dense_vector", "sparse_vector", "semantic_text"])
 def test_fields_hidden_from_the_source_rule_out_writing_it_whole(kind):
     mapping = {"properties": {"part": {"type": "nested", "properties": {"it": {"type": kind}}}}}
-    assert safety.needs_partial_updates(described(mapping))
-    assert not safety.needs_partial_updates(described())
+    multi = {"properties": {"text": {"type": "text", "fields": {"it": {"type": kind}}}}}
+    found = [
+        safety.needs_partial_updates(described(m), IndexSettings()) for m in (mapping, multi, {})
+    ]
+    assert found == ["has vector fields", "has vector fields", None]

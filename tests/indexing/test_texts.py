@@ -48,21 +48,25 @@ def test_dotted_paths_arrays_and_nulls(source, text):
 
 
 def test_the_title_is_told_by_its_name():
-    assert IndexSettings(fields=("book.title", "subject", "title")).title == "title"
-    assert IndexSettings(fields=("body", "meta.Headline")).title == "meta.Headline"
-    assert IndexSettings(fields=("body", "notes")).title is None
+    assert reading("book.title", "subject", "title").title == "title"
+    assert reading("body", "meta.Headline").title == "meta.Headline"
+    assert reading("body", "notes").title is None
+
+
+def reading(*fields):
+    return IndexSettings().with_fields(fields)
 
 
 def test_only_what_decides_the_phrases_changes_the_digest():
-    base = IndexSettings(fields=("title", "text"))
+    base = reading("title", "text")
     same = [{"search": {"boost": 2}}, {"fields": ("text", "title")}, {"scan": 3}]
-    other = [{"fields": ("text",)}, {"options": Options(top=5)}, {"revision": 99}]
+    other = [{"fields": ("title",)}, {"options": Options(top=5)}, {"revision": 99}, {"lists": "a"}]
     assert {dataclasses.replace(base, **each).digest for each in same} == {base.digest}
     assert base.digest not in {dataclasses.replace(base, **each).digest for each in other}
 
 
 def test_a_changed_default_does_not_change_the_digest_of_an_index(monkeypatch):
-    meta = json.loads(json.dumps(IndexSettings(fields=("title", "text")).to_meta()))
+    meta = json.loads(json.dumps(reading("title", "text").to_meta() | {"revision": 1}))
     monkeypatch.setitem(Options.__init__.__kwdefaults__, "top", 15)
     assert Options().top == 15
     assert from_mapping({"_meta": {META_KEY: meta}}).digest == "fb0e6135"
@@ -75,7 +79,7 @@ def test_settings_survive_json_and_a_later_format_is_refused():
     chosen = IndexSettings(fields=("text",), options=options)
     meta = json.loads(json.dumps(chosen.to_meta()))
     assert from_mapping({"_meta": {META_KEY: meta}}) == chosen
-    for later in ({"format": 2}, {"options": {"new": 1}}):
+    for later in ({"format": 3}, {"options": {"new": 1}}):
         with pytest.raises(IndexerError, match="upgrade"):
             from_mapping({"_meta": {META_KEY: meta | later}})
 

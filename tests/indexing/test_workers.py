@@ -53,12 +53,12 @@ def test_documents_from_any_client_get_terms_and_facets(stack, docs, server_url,
     docs.client.update(index=docs.index, id=edited, doc={"title": "Bees", "text": BEES})
     eventually(lambda: "honey bee" in docs.keys(edited))
 
-    docs.client.indices.refresh(index=docs.index)
+    docs.client.indices.refresh(index=docs.copy)
     facets = {"keys": {"terms": {"field": "index_terms.key"}}}
-    buckets = docs.client.search(index=docs.index, aggs=facets)["aggregations"]["keys"]["buckets"]
+    buckets = docs.client.search(index=docs.copy, aggs=facets)["aggregations"]["keys"]["buckets"]
     for bucket in buckets:
         query = {"term": {"index_terms.key": bucket["key"]}}
-        assert docs.client.count(index=docs.index, query=query)["count"] == bucket["doc_count"]
+        assert docs.client.count(index=docs.copy, query=query)["count"] == bucket["doc_count"]
 
     def metrics():
         return urllib3.request("GET", f"http://127.0.0.1:{port}/metrics").data.decode()
@@ -70,6 +70,8 @@ def test_documents_from_any_client_get_terms_and_facets(stack, docs, server_url,
     assert (found["coverage"], found["workers"], found["lag_documents"]) == (1, 1, 0)
     logged = [json.loads(line) for line in stack.log.read_text().splitlines() if line[:1] == "{"]
     assert sum(entry.get("written", 0) for entry in logged) == len(documents) + 1
+    docs.client.delete(index=docs.index, id=edited)
+    eventually(lambda: not docs.terms(edited))
     watcher.terminate()
     assert watcher.wait(30) == 0 and not stack.broker.redis.keys("*:lease")
 
@@ -89,6 +91,16 @@ def test_the_pool_that_a_gpu_worker_uses_works_too(stack, docs):
     docs.fill(3)
     stack.worker("--pool", "solo")
     assert "3 written" in run_cli("reindex", docs.index, "--queue", env=stack.env).stdout
+
+
+@pytest.mark.slow
+def test_that_pool_keeps_the_time_limit_and_outlives_a_crash(stack, docs, poisoned):
+    for id in ("HANG", "POISON", "reef"):
+        docs.put(id, id)
+    worker = stack.worker("--pool", "solo", "--time-limit", 8, env=poisoned)
+    result = run_cli("reindex", docs.index, "--queue", env=stack.env, check=False)
+    assert "1 written, 2 failed" in result.stdout and worker.poll() is None
+    assert "limit of 8 s" in stack.log.read_text()
 
 
 def test_a_queued_backfill_without_workers_says_so(stack, docs, monkeypatch):

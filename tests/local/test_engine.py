@@ -4,13 +4,14 @@ import stat
 import subprocess
 import sys
 import urllib.request
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
 import redis
 
 from indexer import IndexerError
-from indexer.local import Engine, Redis
+from indexer.local import Engine, OpenSearch, Redis
 from tests.processes import run_cli
 
 
@@ -30,14 +31,16 @@ def test_start_status_stop_and_restart_in_a_private_home(empty_home):
     addresses = dict(line.split("=") for line in printed.splitlines())
     assert local("start").stdout == printed
     assert redis.from_url(addresses["INDEXER_BROKER_URL"]).ping()
-    assert addresses["INDEXER_URL"] in local("status").stdout
+    password, shown = urlsplit(addresses["INDEXER_BROKER_URL"]).password, local("status").stdout
+    assert addresses["INDEXER_URL"] in shown and password not in shown
     fetch(f"{addresses['INDEXER_URL']}/notes/_doc/1", b'{"text": "Clay"}')
 
     processes = [server.process() for server in Engine(empty_home / "local").servers]
     for process in processes:
         assert process.uids().effective != 0
         listening = [c.laddr.ip for c in process.net_connections() if c.status == "LISTEN"]
-        assert {ip.removeprefix("::ffff:") for ip in listening} == {"127.0.0.1"}
+        assert all(ip.removeprefix("::ffff:").startswith("127.") for ip in listening)
+    assert urlsplit(addresses["INDEXER_URL"]).hostname != "127.0.0.1" or sys.platform != "linux"
     assert stat.S_IMODE(empty_home.stat().st_mode) == 0o700
 
     local("stop")
@@ -55,6 +58,19 @@ def test_a_killed_server_returns_on_its_port_or_on_another_if_that_is_taken(own_
     with socket.create_server(("127.0.0.1", port)):
         assert own_broker.start().port != port
     assert redis.from_url(own_broker.url).ping()
+
+
+def test_redis_has_a_password_that_no_other_account_can_read(own_broker):
+    with pytest.raises(redis.AuthenticationError):
+        redis.Redis(port=own_broker.port).ping()
+    assert urlsplit(own_broker.url).password not in " ".join(own_broker.process().cmdline())
+    assert stat.S_IMODE((own_broker.folder / "process.json").stat().st_mode) == 0o600
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="loopback is a single address elsewhere")
+def test_opensearch_is_not_at_the_address_that_a_page_would_guess(tmp_path):
+    hosts = {OpenSearch(tmp_path)._access().host for _ in range(5)}
+    assert len(hosts) == 5 and all(host.startswith("127.") for host in hosts)
 
 
 def test_a_stranger_with_the_recorded_process_id_is_left_alone(tmp_path):

@@ -1,6 +1,7 @@
 import json
 import urllib.request
 
+from indexer.enrichment.reindex import reindex
 from indexer.reading import read
 from indexer.sinks.ingest import ingest
 
@@ -71,3 +72,18 @@ def test_faults_of_the_index_stop_the_load(cli, client, index):
         result = cli("ingest", name, "-", input='{"text": "Clay"}', check=False)
         assert result.returncode == 1
         assert cause in result.stderr
+
+
+def test_a_reply_from_a_failure_store_is_a_refusal(client, index, tmp_path, monkeypatch):
+    stored = {"_index": ".fs-x", "_id": "new", "status": 201, "result": "created"}
+    reply = {"items": [{"create": stored | {"failure_store": "used"}}]}
+    monkeypatch.setattr(type(client), "bulk", lambda *_, **__: reply)
+    outcomes, [error] = load(client, index, written(tmp_path / "a.txt", "Clay"))
+    assert not outcomes and "failure store" in error
+
+
+def test_a_copy_takes_no_documents_of_its_own(cli, client, index):
+    client.index(index=index, document={"text": "Clay"})
+    reindex(client, index)
+    result = cli("ingest", f"enriched-{index}", "-", input="Glaze", check=False)
+    assert result.returncode == 1 and "its source" in result.stderr

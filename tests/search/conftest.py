@@ -8,13 +8,14 @@ from indexer.enrichment.reindex import reindex
 from indexer.reading import read
 from indexer.reading.records import refuse
 from indexer.sinks.ingest import ingest
+from tests.conftest import delete_all
 from tests.search.indices import MARKUP, fill
 
 
 def module_index(client):
     name = f"test-{uuid.uuid4().hex[:12]}"
     yield name
-    client.indices.delete(index=name, ignore_unavailable=True)
+    delete_all(client, name)
 
 
 @pytest.fixture(scope="package")

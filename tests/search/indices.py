@@ -25,7 +25,7 @@ def fill(client, index, documents, *, fields=("title", "text"), shards=1, mapped
         **(mapped or {}),
     }
     client.indices.create(index=index, **layout)
-    settings.save(client, index, settings.IndexSettings(fields=fields, options=options))
+    settings.save(client, index, settings.IndexSettings(options=options).with_fields(fields))
 
     def action(id, source, phrases):
         found = [

@@ -13,7 +13,9 @@ def test_search_as_json_and_its_query_as_dsl(cli, client, articles):
         "label": "power grid",
         "count": results["total"],
     }
-    pasted = client.search(index=articles, body=json.loads(cli(*asked, "--show-query").stdout))
+    pasted = client.search(
+        index=f"enriched-{articles}", body=json.loads(cli(*asked, "--show-query").stdout)
+    )
     assert [(hit["_id"], hit["_score"]) for hit in pasted["hits"]["hits"]] == [
         (hit["id"], hit["score"]) for hit in results["hits"]
     ]

@@ -181,3 +181,16 @@ def test_an_index_without_terms_is_refused_with_the_remedy(client, index):
     client.index(index=index, document={"text": "x"})
     with pytest.raises(IndexerError, match=f"indexer reindex {index}"):
         Searcher(client, index)
+
+
+def test_a_semantic_text_field_is_searched_by_its_phrases_alone(client, index):
+    collection = fill(client, index, {"1": ("Clay pots", ["clay pots"])}).collection
+    collection.mapped["text"] = {"type": "semantic_text"}
+    assert collection.field_groups == {"": ["title", "index_terms.phrase"]}
+
+
+def test_a_words_topicality_never_passes_one(client, index):
+    documents = {str(n): ("Clay", ["clay"]) for n in range(2 * ranking.TOPIC_SAMPLE)}
+    assert (
+        0.99 < ranking._topicality(fill(client, index, documents).collection, ["clay"])["clay"] < 1
+    )

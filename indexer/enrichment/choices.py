@@ -1,0 +1,109 @@
+"""What the user asked for, and how that changes an index's stored settings."""
+
+import dataclasses
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from elasticsearch import Elasticsearch
+
+from indexer.cluster import lists
+from indexer.cluster.settings import IndexSettings, Versions
+from indexer.core.errors import IndexerError
+from indexer.core.options import REVISION, Options
+from indexer.sinks.definition import Definition
+
+TARGET = re.compile(r"[A-Za-z][\w-]*(\.[A-Za-z][\w-]*)*")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """Anything that is not given keeps its stored value, or else its default."""
+
+    fields: Sequence[str] | None = None
+    target: str | None = None
+    options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    """Fields of `Options`."""
+    into: str | None = None
+    in_place: bool = False
+    versions: Versions | None = None
+    enabled: bool | None = True
+    """False deletes the copy, or removes terms that are in place. None keeps the stored value."""
+    rescan: bool = False
+    internal_versions: bool = False
+    rebuild: bool = False
+    definition: Definition | None = None
+
+    def __post_init__(self) -> None:
+        if self.target is not None and not TARGET.fullmatch(self.target):
+            raise IndexerError(
+                f"--target {self.target!r} must be a field name, such as index_terms or meta.terms."
+            )
+        if self.in_place and self.into is not None:
+            raise IndexerError("--into names a copy, so it cannot be combined with --in-place.")
+        if self.versions and not self.in_place:
+            raise IndexerError("--versions needs --in-place: a copy leaves your versions alone.")
+
+
+KEEP = Choices(enabled=None)
+
+
+class SettingsMerger:
+    """Applies choices to stored settings, and holds new phrase lists until they are stored."""
+
+    def __init__(self, client: Elasticsearch) -> None:
+        self.client = client
+        self._new_lists: dict[str, dict[str, Any]] = {}
+        self._loaded = {Options()}
+
+    def merge(self, stored: IndexSettings, choices: Choices, *, is_new: bool) -> IndexSettings:
+        """`is_new` says that `stored` comes from another index, or holds the defaults."""
+        given = dict(choices.options)
+        new_lists = {name: given.pop(name) for name in lists.NAMES if name in given}
+        settings = dataclasses.replace(
+            stored.with_fields(choices.fields) if choices.fields else stored,
+            target=choices.target or stored.target,
+            options=dataclasses.replace(stored.options, **given),
+            revision=max(stored.revision, REVISION),
+            enabled=stored.enabled if choices.enabled is None else choices.enabled,
+            scan=stored.scan + choices.rescan,
+            internal_versions=stored.internal_versions or choices.internal_versions,
+        )
+        if new_lists or is_new:
+            settings = self._with_lists(settings, new_lists, is_new)
+        if settings.options != stored.options:
+            self._require_model(settings.options)
+        return settings
+
+    def options(self, settings: IndexSettings) -> Options:
+        """The extraction options with their lists, whether or not those have been stored yet."""
+        if content := self._new_lists.get(settings.lists):
+            return dataclasses.replace(settings.options, **content)
+        return lists.full_options(self.client, settings)
+
+    def store_lists(self) -> None:
+        for id, content in list(self._new_lists.items()):
+            lists.store(self.client, content)
+            del self._new_lists[id]
+
+    def _with_lists(
+        self, settings: IndexSettings, given: dict[str, Any], is_new: bool
+    ) -> IndexSettings:
+        earlier = settings.options if len(given) == len(lists.NAMES) else self.options(settings)
+        wanted = dataclasses.replace(earlier, **given)
+        if wanted == settings.options and not settings.lists and not is_new:
+            return settings  # Moving the lists of format 1 would extract every document again.
+        content = lists.content_of(wanted)
+        if id := lists.id_of(content):
+            self._new_lists[id] = content
+        bare = dataclasses.replace(wanted, blocked=(), synonyms=())
+        return dataclasses.replace(settings, options=bare, lists=id)
+
+    def _require_model(self, options: Options) -> None:
+        """Load a new model here, so that one which cannot load never reaches the workers."""
+        if (defaults := dataclasses.replace(options, top=Options().top)) not in self._loaded:
+            from indexer import Extractor
+
+            Extractor(options, device="cpu").load()
+            self._loaded.add(defaults)

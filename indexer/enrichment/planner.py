@@ -1,0 +1,310 @@
+"""Deciding, for each index behind a name, where its terms go and under which settings."""
+
+import logging
+import time
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from elasticsearch import Elasticsearch
+
+from indexer.changes import reader
+from indexer.changes.feed import read_shards
+from indexer.cluster import disk
+from indexer.cluster.catalog import Index, describe
+from indexer.cluster.copies import CopyIndex, copy_indices, find_link, written_in_place
+from indexer.cluster.errors import MissingIndex, Outdated
+from indexer.cluster.routes import Route
+from indexer.cluster.settings import CopyOf, IndexSettings
+from indexer.cluster.stored import Stored
+from indexer.core.errors import IndexerError, Unavailable
+from indexer.enrichment import fields
+from indexer.enrichment.choices import KEEP, Choices, SettingsMerger
+from indexer.enrichment.plans import Closed, Plan, publish, set_up
+from indexer.sinks import layout, safety
+
+log = logging.getLogger(__name__)
+
+
+class Planner:
+    """Plans for one name. The choices apply once, and later plans follow the stored settings.
+
+    While nothing changes, a plan costs two requests, so a watcher makes one at every poll.
+    """
+
+    def __init__(self, client: Elasticsearch, name: str, choices: Choices | None = None) -> None:
+        self.client, self.choices = client, choices or Choices()
+        self.link = find_link(client, name, self.choices.into)
+        self.merger = SettingsMerger(client)
+        self._now = time.time()
+        if self.choices.into:
+            self.link = self.link._replace(chosen_at=self._now)
+        self._owed: set[str] | None = None
+        """The sources that the choices have yet to be applied to. None means all."""
+        self._has_copied = False
+        self._last: IndexSettings | None = None
+        self._last_in_place: dict[str, IndexSettings] = {}
+        """By UUID. They come back if the application replaces `_meta`."""
+        self._samples: dict[str, list[Stored]] = {}
+        self._histories: dict[str, list[str]] = {}
+        self._copy_names: list[str] = []
+
+    def prepare(self, *, filled: Collection[str] = (), resting: Collection[str] = ()) -> Plan:
+        """Plan, and make the changes that the plan needs. See `publish` and `plan`."""
+        with suppress(Outdated, MissingIndex):  # Another process may have made them first.
+            return self._apply(self.plan(resting), filled)
+        return self._apply(self.plan(resting), filled)
+
+    def plan(self, resting: Collection[str] = ()) -> Plan:
+        """Work out and check every route, and write nothing. `resting` sources are passed over."""
+        # The copy comes first. Read later, it could hold a new index that would seem obsolete.
+        copies = copy_indices(self.client, self.link) if not self.choices.in_place else []
+        copies = [each for each in copies if self._concerns(each)]
+        sources = self._sources(has_copy=bool(copies))
+        in_place = self._in_place(sources)
+        plan, self._samples = Plan(self.link), {}
+        if (names := [each.index.name for each in copies]) != self._copy_names:
+            self._copy_names, self._histories = names, {}
+        known = [s.in_place_settings for s in sources] + [each.index.settings for each in copies]
+        self._last = next(filter(None, reversed(known)), self._last)
+
+        is_copied = len(in_place) < len(sources) or not sources
+        if self.choices.enabled is False:
+            in_place = [source for source in in_place if source.in_place_settings]
+            plan.obsolete = copies if is_copied else []
+            if not (in_place or plan.obsolete):
+                raise IndexerError(f"{self.link.name} has no copy, and no terms to remove.")
+        elif is_copied and self._has_copied and not copies:
+            plan.faults[self.link.alias] = IndexerError(
+                f"The copy {self.link.alias} has been deleted: `indexer reindex` makes a new one."
+            )
+        elif is_copied:
+            self._plan_copy(plan, sources, copies, resting)
+        for source in in_place:
+            if source.name not in resting:
+                with self._isolating(plan, source):
+                    plan.routes.append(self._in_place_route(source))
+        if self._owed is None:
+            self._require_sound(plan)
+        return plan
+
+    def is_all_in_place(self) -> bool:
+        with suppress(MissingIndex):
+            sources = describe(self.client, self.link.name)
+            return self._in_place(sources) == sources
+        return False
+
+    def forget(self, source: Index) -> None:
+        """Read this source's history again, as it may have been restored."""
+        self._histories.pop(source.uuid, None)
+
+    def _apply(self, plan: Plan, filled: Collection[str]) -> Plan:
+        new = [route for route in plan.routes if not route.destination.uuid]
+        if self._owed is None:
+            disk.require_room(self.client, new)
+        self.merger.store_lists()
+        planned, plan.routes = plan.routes, []
+        for route in planned:
+            with self._isolating(plan, route.source):
+                if route in new and self._owed is not None:
+                    disk.require_room(self.client, [route])
+                plan.routes.append(set_up(self.client, route))
+        if lost := [e for e in plan.faults.values() if isinstance(e, Outdated)]:
+            raise lost[0]
+        if len(plan.routes) == len(planned):
+            publish(self.client, plan, filled)
+        if new and not self._copy_names and plan.routes:
+            log.warning(
+                "%s holds whole documents, and the access rules of %s do not cover that name. "
+                "docs/operations.md gives the roles to set.",
+                *(self.link.alias, self.link.name),
+            )
+        self._has_copied |= any(route.settings.copy_of for route in plan.routes)
+        self._owed = (plan.faults.keys() if self._owed is None else self._owed) - {
+            route.source.name for route in plan.routes
+        }
+        for route in plan.routes:
+            self._last = route.settings
+            if not route.settings.copy_of:
+                self._last_in_place[route.source.uuid] = route.settings
+        return plan
+
+    def _concerns(self, copy: CopyIndex) -> bool:
+        """An unfinished rebuild belongs to the command that started it."""
+        is_ours_to_judge = self._owed is None and (
+            self.choices.rebuild or self.choices.enabled is False
+        )
+        return not copy.is_unfinished_rebuild or copy.of.rebuilt_at == self._now or is_ours_to_judge
+
+    def _sources(self, *, has_copy: bool) -> list[Index]:
+        try:
+            sources = describe(self.client, self.link.name)
+        except MissingIndex:
+            if not has_copy:
+                raise
+            return []
+        if ours := next((index for index in sources if index.is_ours), None):
+            raise IndexerError(f"{ours.name} is one of our own indices: name its source instead.")
+        return sources
+
+    def _in_place(self, sources: Sequence[Index]) -> list[Index]:
+        if self.choices.in_place:
+            return list(sources)
+        if self._last and self.link.name in self._last.in_place_for and self._last_in_place:
+            return list(sources)
+        chosen = written_in_place(sources, self.link)
+        return [s for s in sources if s in chosen or s.uuid in self._last_in_place]
+
+    def _plan_copy(
+        self,
+        plan: Plan,
+        sources: Sequence[Index],
+        copies: Sequence[CopyIndex],
+        resting: Collection[str],
+    ) -> None:
+        for source in sources:
+            if source.name not in resting:
+                with self._isolating(plan, source):
+                    own = [each for each in copies if each.of.uuid == source.uuid]
+                    plan.routes.append(self._copy_route(source, own))
+        kept = {route.destination.name for route in plan.routes}
+        waiting = [s for s in sources if s.name in plan.faults or s.name in resting]
+        published = {each.of.uuid for each in copies if each.is_published}
+        # A source that is only briefly unavailable may be the successor of one that has gone.
+        if any(s.uuid not in published and _is_passing(plan.faults.get(s.name)) for s in waiting):
+            return
+        untouched = {source.uuid for source in waiting}
+        plan.is_emptied = not (plan.routes or published & untouched)
+        plan.obsolete = [
+            each
+            for each in copies
+            if each.index.name not in kept and each.of.uuid not in untouched
+            if each.of.uuid or not plan.is_emptied
+        ]
+
+    def _copy_route(self, source: Index, own: Sequence[CopyIndex]) -> Route:
+        safety.require_readable(source)
+        choices, stored = self._choices_for(source), own[-1].index.settings if own else None
+        settings = self._settings(source, stored, source.in_place_settings)
+        earlier = settings.copy_of or CopyOf(name="", alias="")
+        if source.uuid not in self._histories:
+            self._histories[source.uuid] = [
+                each.history for each in read_shards(self.client, source)
+            ]
+        histories = self._histories[source.uuid]
+        of = CopyOf(
+            name=self.link.name,
+            alias=self.link.alias,
+            index=source.name,
+            uuid=source.uuid,
+            histories=histories,
+            lineage=layout.lineage(source, histories, settings),
+            definition=vars(choices.definition) if choices.definition else earlier.definition,
+            rebuilt_at=self._now if choices.rebuild else 0,
+        )
+        fitting = [
+            c for c in own if c.of.lineage == of.lineage and c.of.rebuilt_at >= of.rebuilt_at
+        ]
+        settings = replace(
+            settings,
+            copy_of=fitting[-1].of if fitting else of,
+            enabled=True,
+            versions=None,
+            internal_versions=False,
+            in_place_for=(),
+            chosen_at=max(self.link.chosen_at, stored.chosen_at if stored else 0),
+        )
+        if fitting:
+            return _route(source, fitting[-1].index, settings)
+        safety.require_free_target(source, settings.target, self._sample(source))
+        layout.require_passive(destination := layout.copy_index(source, settings))
+        return Route(source, destination, settings)
+
+    def _in_place_route(self, source: Index) -> Route:
+        choices = self._choices_for(source)
+        stored = source.in_place_settings or self._last_in_place.get(source.uuid)
+        settings = replace(self._settings(source, stored), copy_of=None)
+        if stored and stored.enabled and settings.target != stored.target:
+            raise safety.Refused(
+                f"The terms are in {stored.target!r}, where they would go stale: "
+                "take them out with --remove before choosing another --target."
+            )
+        versions = choices.versions or settings.versions
+        if not (versions or stored):
+            raise safety.Refused(
+                "--in-place needs --versions: external if your application sets document versions, "
+                "and internal if the server does."
+            )
+        if not stored or (choices.in_place and choices.enabled is not False):
+            names = (stored.in_place_for or (source.name,)) if stored else ()
+            names += (self.link.name,) if source.filter else (self.link.name, source.name)
+            is_chosen = stored and stored.chosen_at >= self.link.chosen_at
+            settings = replace(
+                settings,
+                versions=versions,
+                in_place_for=tuple(dict.fromkeys(names)),
+                chosen_at=stored.chosen_at if stored and is_chosen else time.time(),
+            )
+        if settings != source.settings or self._owed is None:
+            safety.require_safe_in_place(source, settings, self._sample(source))
+            safety.require_whole_view(self.client, source)
+        return _route(source, source, settings)
+
+    def _settings(
+        self, source: Index, stored: IndexSettings | None, inherited: IndexSettings | None = None
+    ) -> IndexSettings:
+        """A source without stored settings, as after a rollover, takes its newest sibling's."""
+        if source.is_closed:
+            raise Closed(f"{source.name} is closed: open it to have it enriched.")
+        base = stored or inherited or self._last or IndexSettings()
+        if not (stored or inherited or base.fields_given):
+            base = base.with_fields((), given=False)
+        choices = self._choices_for(source)
+        settings = self.merger.merge(base, choices, is_new=not stored)
+        if not stored or not settings.fields or set(settings.fields) != set(stored.fields):
+            settings = fields.choose(source, settings, self._sample(source))
+        return settings
+
+    def _choices_for(self, source: Index) -> Choices:
+        return self.choices if self._owed is None or source.name in self._owed else KEEP
+
+    def _sample(self, source: Index) -> list[Stored]:
+        """Only the latest sample is kept, so that memory does not grow with the indices."""
+        if source.uuid not in self._samples:
+            self._samples = {source.uuid: reader.sample(self.client, source)}
+        return self._samples[source.uuid]
+
+    def _require_sound(self, plan: Plan) -> None:
+        """A mistake in the command, or an index that it would damage, stops the first plan."""
+        for error in plan.faults.values():
+            if isinstance(error, safety.Refused):
+                raise error
+        if wanted := self.choices.fields:
+            known: list[str] = []
+            has_documents = False
+            for route in plan.routes:
+                sample = self._sample(route.source) if set(wanted) - set(known) else []
+                known += fields.string_fields(route.source, route.settings, sample)
+                has_documents |= bool(sample)
+            # A watcher waits for the documents that will bring the fields.
+            if has_documents or (known and self.choices.enabled):
+                fields.require_known(wanted, known)
+
+    @staticmethod
+    @contextmanager
+    def _isolating(plan: Plan, source: Index) -> Iterator[None]:
+        """Record one index's fault in the plan, so that the others go on."""
+        try:
+            yield
+        except IndexerError as error:
+            plan.faults[source.name] = error
+
+
+def _route(source: Index, destination: Index, settings: IndexSettings) -> Route:
+    held = destination.settings
+    serial = held.serial + (held.digest != settings.digest) if held else settings.serial
+    return Route(source, destination, replace(settings, serial=serial))
+
+
+def _is_passing(fault: IndexerError | None) -> bool:
+    return fault is None or (isinstance(fault, Unavailable) and not isinstance(fault, Closed))
