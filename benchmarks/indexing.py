@@ -1,6 +1,6 @@
-"""Reindex speed, freshness and worker memory, on a private server that shares this machine's cores.
+"""Speed, freshness, memory and idle cost, on a private server that shares this machine's cores.
 
-python -m benchmarks.indexing [speed] [freshness] [memory] [--documents 100000] [--corpus FILE]
+python -m benchmarks.indexing [speed] [freshness] [memory] [idle] [--documents N] [--corpus FILE]
 """
 
 import argparse
@@ -25,17 +25,20 @@ from elasticsearch import helpers
 
 from benchmarks.measure import peak_megabytes
 from indexer import Extractor
+from indexer.cluster.catalog import describe
 from indexer.cluster.client import connect
 from indexer.core.config import Server
 from indexer.core.documents import MAX_CHARACTERS
 from indexer.local import OpenSearch, Redis
-from tests.conftest import private
+from indexer.search.query import SHUFFLED
+from tests.conftest import delete_all, private
 from tests.indexing.stack import Stack, children
 from tests.processes import COMMAND, eventually
 
 CORPUS = Path(__file__).parents[2] / "shared/data/search/scifact/corpus.jsonl.gz"
-PARTS = ("speed", "freshness", "memory")
-INDEX = "benchmark"
+PARTS = ("speed", "freshness", "memory", "idle")
+INDEX, COPY = "benchmark", "enriched-benchmark"
+IDLE_SECONDS = 120
 PROBES = 60
 Source = dict[str, str]
 
@@ -59,14 +62,62 @@ class Bench:
         before = self.writes()
         second = self.timed("reindex again", "reindex", INDEX)
         written = self.writes() - before
+        print(f"the copy takes {self.size(COPY):,} bytes, and its source {self.size(INDEX):,}")
+        plain = self.plain_load()
+        self.load(self.sources())
+        self.timed("reindex --in-place", "reindex", INDEX, "--in-place", "--versions", "external")
         self.load(self.sources())
         with self.stack:
             self.stack.worker()
             queued = self.timed("reindex --queue", "reindex", INDEX, "--queue")
         assert self.enriched() == self.documents
         print(f"reindex is {extract / local:.2f} times as fast as extract on one core")
+        print(f"reindex runs at {plain / local:.2f} times the rate of a plain bulk load")
         print(f"--queue takes {queued / local - 1:+.0%} of its time")
         print(f"a second run writes {written} documents, {local / second:.0f} times as fast")
+
+    def plain_load(self) -> float:
+        """The seconds that the official client's helper takes to load the enriched documents."""
+        [copy] = describe(self.client, COPY)
+        sources = [hit["_source"] for hit in helpers.scan(self.client, index=COPY)]
+        self.client.indices.create(
+            index="plain", mappings={"properties": copy.mapping["properties"]}
+        )
+        started = time.monotonic()
+        helpers.bulk(
+            self.client, ({"_id": n, "_source": s} for n, s in enumerate(sources)), index="plain"
+        )
+        self.client.indices.refresh(index="plain")
+        seconds = time.monotonic() - started
+        print(
+            f"{'plain bulk load':<18} {seconds:7.1f} s {len(sources) / seconds:8,.0f} documents/s"
+        )
+        return seconds
+
+    def idle(self) -> None:
+        """Ten times as many documents, each only a title, as their length does not matter here."""
+        documents = 10 * self.documents
+        self.load(
+            {"title": each["title"]}
+            for each in itertools.islice(itertools.cycle(self.corpus), documents)
+        )
+        with self.stack:
+            self.stack.worker()
+            self.stack.watcher(INDEX)
+            while self.enriched() < documents:
+                time.sleep(5)
+            time.sleep(IDLE_SECONDS)  # For merges to end.
+            before = self.processor_seconds()[0]
+            time.sleep(IDLE_SECONDS)
+            share = (self.processor_seconds()[0] - before) / IDLE_SECONDS
+            print(f"idle on {documents:,} documents, the whole server uses {share:.2%} of a core")
+            for hit in self.client.search(index=INDEX, query=SHUFFLED, size=5)["hits"]["hits"]:
+                started, query = time.monotonic(), {"ids": {"values": [hit["_id"]]}}
+                self.client.delete(index=INDEX, id=hit["_id"])
+                eventually(
+                    lambda query=query: not self.client.count(index=COPY, query=query)["count"]
+                )
+                print(f"a delete left the copy after {time.monotonic() - started:.1f} s")
 
     def freshness(self) -> None:
         self.load(self.corpus[:1500])
@@ -109,7 +160,7 @@ class Bench:
             }
             started = time.monotonic()
             self.client.index(index=INDEX, id=id, document=source)
-            eventually(lambda: self.client.count(index=INDEX, query=query)["count"])
+            eventually(lambda: self.client.count(index=COPY, query=query)["count"])
             return time.monotonic() - started
 
         with ThreadPoolExecutor(PROBES) as threads:
@@ -140,7 +191,8 @@ class Bench:
 
     def load(self, sources: Iterable[Source]) -> None:
         self.stack.broker.redis.flushall()
-        self.client.indices.delete(index=INDEX, ignore_unavailable=True)
+        for name in (INDEX, "plain"):
+            delete_all(self.client, name)
         text = {"type": "text", "analyzer": "english"}
         mappings = {"properties": {"title": text, "text": text}}
         self.client.indices.create(index=INDEX, mappings=mappings)
@@ -171,10 +223,13 @@ class Bench:
 
     def enriched(self) -> int:
         query = {"exists": {"field": "index_terms.hash"}}
-        return int(self.client.count(index=INDEX, query=query)["count"])
+        return int(self.client.count(index=COPY, query=query, ignore_unavailable=True)["count"])
 
-    def stats(self) -> dict[str, dict[str, int]]:
-        return dict(self.client.indices.stats(index=INDEX)["_all"]["primaries"])
+    def stats(self, name: str = "*") -> dict[str, dict[str, int]]:
+        return dict(self.client.indices.stats(index=name)["_all"]["primaries"])
+
+    def size(self, name: str) -> int:
+        return self.stats(name)["store"]["size_in_bytes"]
 
     def writes(self) -> int:
         return self.stats()["indexing"]["index_total"]
