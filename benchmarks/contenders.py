@@ -1,4 +1,4 @@
-"""This extractor and its peers, each set up as its README advises.
+"""The peers, each set up as its README advises.
 
 Each entry loads its models and returns a function from documents to ranked phrases.
 """
@@ -11,13 +11,6 @@ from indexer import Document
 
 Extract = Callable[[list[Document]], list[list[str]]]
 TOP = 10
-
-
-def ours(encoder: str) -> Extract:
-    from indexer import Extractor
-
-    extractor = Extractor(encoder=encoder, device="cpu", top=TOP)
-    return lambda documents: [[k.phrase for k in ks] for ks in extractor.extract_many(documents)]
 
 
 def yake() -> Extract:
@@ -75,9 +68,7 @@ def firsts(pairs: list[tuple[str, float]]) -> list[str]:
     return [phrase for phrase, _ in pairs]
 
 
-CONTENDERS: dict[str, Callable[[], Extract]] = {
-    "indexer": functools.partial(ours, "static"),
-    "indexer-contextual": functools.partial(ours, "contextual"),
+PEERS: dict[str, Callable[[], Extract]] = {
     "yake-rust": yake_rust,
     "yake": yake,
     "pytextrank": pytextrank,

@@ -38,7 +38,7 @@ from tests.processes import COMMAND, eventually
 CORPUS = Path(__file__).parents[2] / "shared/data/search/scifact/corpus.jsonl.gz"
 PARTS = ("speed", "freshness", "memory", "idle")
 INDEX, COPY = "benchmark", "enriched-benchmark"
-IDLE_SECONDS = 120
+IDLE_SECONDS = 65
 PROBES = 60
 Source = dict[str, str]
 

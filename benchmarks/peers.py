@@ -3,13 +3,18 @@
     pip install ".[peers]"
     python -m benchmarks.peers FILE... [--only NAME]... [--plot docs/images/peers.png]
 
-Each contender gets a fresh process on one core. Its models are loaded before the clock starts, but
-it has seen none of the documents, so every cache starts cold.
+Each contender gets a fresh process on one core, which has seen none of the documents. A peer is
+timed on documents that are already in memory, once its models have loaded. `indexer extract` is
+timed as a whole process, reading and writing JSON, less its time on two sentences.
 """
 
+import json
 import multiprocessing
 import os
+import resource
 import statistics
+import subprocess
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -17,14 +22,17 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from benchmarks.contenders import CONTENDERS, TOP
+from benchmarks.contenders import PEERS, TOP
 from benchmarks.measure import one_thread, peak_megabytes
 from indexer import Document
+from tests.processes import COMMAND
 
 WARM_UP = [
     Document("Solar panels turn sunlight into electric power for homes.", "Solar panels"),
     Document("A heat pump moves warmth from the air into a house.", "Heat pumps"),
 ]
+OURS = {"indexer": "static", "indexer-contextual": "contextual"}
+CONTENDERS = [*OURS, *PEERS]
 SLOW = 20
 """Seconds. A run that takes longer is not repeated."""
 
@@ -38,11 +46,34 @@ class Run(NamedTuple):
 def run(name: str, documents: list[Document]) -> Run:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    extract = CONTENDERS[name]()
+    if name in OURS:
+        start_up = statistics.median(run_command(name, WARM_UP).seconds for _ in range(3))
+        whole = run_command(name, documents)
+        return whole._replace(seconds=whole.seconds - start_up)
+    extract = PEERS[name]()
     extract(WARM_UP)
     started = time.perf_counter()
     phrases = extract(documents)
     return Run(time.perf_counter() - started, peak_megabytes(), phrases)
+
+
+def run_command(name: str, documents: list[Document]) -> Run:
+    with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file, tempfile.TemporaryFile() as out:
+        print(*(json.dumps(each._asdict()) for each in documents), sep="\n", file=file, flush=True)
+        flags = ["--json", "--jobs", "1", "--device", "cpu", "--encoder", OURS[name]]
+        started = time.perf_counter()
+        subprocess.run(
+            [*COMMAND, "extract", file.name, *flags],
+            stdout=out,
+            stderr=subprocess.DEVNULL,
+            check=True,
+        )
+        seconds = time.perf_counter() - started
+        out.seek(0)
+        phrases = [[each["phrase"] for each in json.loads(line)["keyphrases"]] for line in out]
+    return Run(
+        seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6, phrases
+    )
 
 
 def main(
@@ -56,7 +87,7 @@ def main(
 
     one_thread()
     spawn = multiprocessing.get_context("spawn")
-    print("| File | Extractor | Documents a second | F1@10 | Peak MB |\n|---|---|--:|--:|--:|")
+    print("| File | Extractor | Documents per second | F1@10 | Peak MB |\n|---|---|--:|--:|--:|")
     for file in files:
         labelled = read_labelled(file)
         documents = [each.document for each in labelled]
@@ -86,7 +117,9 @@ def draw(points: dict[str, tuple[float, float]], collection: str, path: Path) ->
         colour = "#c2410c" if name.startswith("indexer") else "#475569"
         axes.scatter(*point, s=70, color=colour)
         axes.annotate(name, point, (0, 9), textcoords="offset points", ha="center", color=colour)
-    axes.set(xscale="log", xlabel="Documents a second on one core", ylabel=f"F1@10 on {collection}")
+    axes.set(
+        xscale="log", xlabel="Documents per second on one core", ylabel=f"F1@10 on {collection}"
+    )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(0.14)
     axes.set_ylim(bottom=0)

@@ -21,7 +21,7 @@ def main(
     encoder: EncoderName = "static",
 ) -> None:
     sets = {file.name.partition(".")[0]: read_labelled(file) for file in files}
-    print("| MethodName |", *(f"{name} |" for name in sets))
+    print("| Method |", *(f"{name} |" for name in sets))
     print("|---" * (1 + len(sets)) + "|")
     for each in method or get_args(MethodName):
         options = {"method": each, "language": language, "encoder": encoder, "top": max(CUTOFFS)}

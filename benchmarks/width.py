@@ -38,7 +38,7 @@ def seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 
 def methods(abstracts: list[Document], papers: list[Document]) -> None:
-    print("| MethodName | Encoder | Abstracts a second | Papers a second |\n|---|---|--:|--:|")
+    print("| Method | Encoder | Abstracts per second | Papers per second |\n|---|---|--:|--:|")
     for encoder, method in itertools.product(("static", "contextual"), get_args(MethodName)):
         extractor = Extractor(method=method, encoder=encoder, device="cpu").load()
         if encoder == "static" or extractor.stages.encoder:
@@ -80,7 +80,7 @@ def readers(abstracts: list[Document], _: list[Document]) -> None:
             (folder / suffix).mkdir()
             for number, row in enumerate(rows[: RECORDS // 20]):
                 (folder / suffix / f"{number}.{suffix}").write_text(layout.format(*row.values()))
-        print("| Input | Records a second |\n|---|--:|")
+        print("| Input | Records per second |\n|---|--:|")
         for path in sorted(folder.iterdir()):
             started = time.perf_counter()
             count = sum(1 for _ in documents(read([path])))

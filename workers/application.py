@@ -16,7 +16,9 @@ from redis import RedisError
 from indexer.cluster.client import connect
 from indexer.core import config, logs
 from indexer.core.errors import IndexerError, Unavailable
-from indexer.core.pool import ProcessDied, ProcessPool, cores
+from indexer.core.pool import ProcessDied, ProcessPool, cores, settle_memory
+from indexer.models.devices import Placement
+from indexer.models.gpu import GpuProcess
 from indexer.queueing.broker import TASK, WORKER_SEEN_FOR, Broker, celery_settings
 from indexer.queueing.consumer import consume, device
 from workers.reconnecting import patch_kombu
@@ -26,6 +28,7 @@ log = logging.getLogger("indexer.workers")
 patch_kombu()
 
 MAIN_PROCESS = os.getpid()
+gpu = GpuProcess()
 children = ProcessPool(functools.partial(logs.configure, service=True))
 
 app = Celery("indexer")
@@ -48,19 +51,18 @@ app.conf.update(
 app.conf.update(broker_url="memory://")
 with suppress(IndexerError):
     app.conf.update(celery_settings(config.broker_url()))
-    if device() == "cuda":
-        # CUDA does not survive a fork. The one process starts its own to feed the GPU.
-        app.conf.update(worker_pool="solo", worker_concurrency=1)
 
 
 @app.task(name=TASK, bind=True)
 def enrich(task: "Task[Any, None]", message: Mapping[str, Any]) -> None:
+    placement: Placement = gpu.address if device() == "cuda" else "cpu"
+    arguments = (message, str(task.request.id), placement)
     if os.getpid() != MAIN_PROCESS:
-        consume(message, str(task.request.id))
+        consume(*arguments)
         return
     # The solo and threads pools run tasks in the worker itself, and enforce no time limit.
     try:
-        children.call(consume, message, str(task.request.id), timeout=app.conf.task_time_limit)
+        children.call(consume, *arguments, timeout=app.conf.task_time_limit)
     except ProcessDied as error:
         log.warning("%s Its range is queued again.", error)
         raise Reject(error, requeue=True) from None
@@ -95,7 +97,7 @@ class Presence(bootsteps.StartStopStep):
     def start(self, worker: Any) -> None:
         app.conf.task_time_limit = worker.time_limit  # Which --time-limit may have set.
         self.broker = Broker()
-        processes = cores() if device() == "cuda" else worker.concurrency
+        processes = worker.concurrency
         self.identity = f"{socket.gethostname()}/{os.getpid()}", processes
         self.announce()
         self.timer = worker.timer.call_repeatedly(WORKER_SEEN_FOR / 10, self.announce)
@@ -112,3 +114,20 @@ class Presence(bootsteps.StartStopStep):
 
 
 app.steps["worker"].add(Presence)
+
+
+@signals.worker_process_init.connect
+def prepare_process(**_: object) -> None:
+    settle_memory()
+
+
+@signals.worker_ready.connect
+def start_gpu(**_: object) -> None:
+    """On a GPU node, one process drives the card for all the others."""
+    if device() == "cuda":
+        gpu.start()
+
+
+@signals.worker_shutdown.connect
+def stop_gpu(**_: object) -> None:
+    gpu.close()

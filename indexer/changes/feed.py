@@ -21,8 +21,8 @@ from indexer.core.errors import Unavailable
 
 # A batch should take about a second: long enough to hide the requests, and short enough that a
 # new document never waits long for a worker.
-BATCH_DOCUMENTS = {"static": 200, "contextual": 128, "elmo": 32}
-BATCH_BYTES = 250_000
+BATCH_DOCUMENTS = {"static": 1000, "contextual": 128, "elmo": 32}
+BATCH_BYTES = 1_500_000
 """The size of a batch as stored on disk, estimated from the shard's average document."""
 MAX_CLAUSES = 500
 

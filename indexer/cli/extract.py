@@ -51,6 +51,7 @@ def extract(
     """Print each document's keyphrases. Needs no server."""
     from indexer import Extractor
     from indexer.core.options import Options
+    from indexer.core.pool import settle_memory
 
     problems = Problems()
     records = read(files, format=format, encoding=encoding, id_field=id_field, on_error=problems)
@@ -58,10 +59,13 @@ def extract(
     pairs = ((r.id, document) for r, document in documents(records, paths, on_error=problems))
     ahead, behind = itertools.tee(pairs)
     extractor = Extractor(Options(**changes), device=device, jobs=jobs)
+    settle_memory()
     results = extractor.extract_many(document for _, document in ahead)
     for keyphrases, (id, _) in zip(results, behind, strict=True):
         if as_json:
-            rows = [each._asdict() for each in keyphrases]
+            rows = [
+                {"phrase": phrase, "key": key, "score": score} for phrase, key, score in keyphrases
+            ]
             sys.stdout.write(json.dumps({"id": id, "keyphrases": rows}) + "\n")
         else:
             lines = (f"  {each.score:.2f}  {escaped(each.phrase)}" for each in keyphrases)

@@ -85,6 +85,8 @@ class IndexSettings:
     """The id under which `cluster.lists` keeps the blocked phrases and synonyms."""
     revision: int = REVISION
     """The extraction revision that the terms should have. Older workers refuse the index."""
+    weights: str = ""
+    """A digest of the models' files. A worker that has other files refuses the index."""
     enabled: bool = True
     """False after `reindex --remove` in place. Enriching a document then removes its terms."""
     scan: int = 0
@@ -117,7 +119,7 @@ class IndexSettings:
     def digest(self) -> str:
         """Changes exactly when documents must be extracted again."""
         chosen = {k: v for k, v in vars(self.options).items() if v != BASELINE_OPTIONS[k]}
-        chosen |= {"lists": self.lists} if self.lists else {}
+        chosen |= {name: value for name in ("lists", "weights") if (value := getattr(self, name))}
         return digest_of([self.title, self.body, self.target, chosen, self.revision, self.enabled])
 
     @property

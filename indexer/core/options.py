@@ -14,7 +14,7 @@ LanguageCode = Literal["en", "fr", "ja"]
 Device = Literal["auto", "cpu", "cuda"]
 
 MAX_TOP = 1000
-REVISION = 1
+REVISION = 2
 """Raise this when the same text and options get other phrases, so that indices re-extract."""
 
 

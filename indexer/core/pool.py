@@ -4,6 +4,7 @@
 it has no public way to stop a busy child.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -30,6 +31,15 @@ class ProcessDied(IndexerError):
 def cores() -> int:
     """The number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def settle_memory() -> None:
+    """Make garbage collection rare in a process of our own that is about to extract.
+
+    Extraction makes millions of small tuples and no cycles, so most collections find nothing.
+    """
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 class ProcessPool:
@@ -140,6 +150,7 @@ def _serve(pipe: Connection, initializer: Callable[[], object] | None) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if initializer:
         initializer()
+    settle_memory()
     while True:
         try:
             function, arguments = pipe.recv()

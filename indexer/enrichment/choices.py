@@ -1,6 +1,7 @@
 """What the user asked for, and how that changes an index's stored settings."""
 
 import dataclasses
+import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -55,7 +56,6 @@ class SettingsMerger:
     def __init__(self, client: Elasticsearch) -> None:
         self.client = client
         self._new_lists: dict[str, dict[str, Any]] = {}
-        self._loaded = {Options()}
 
     def merge(self, stored: IndexSettings, choices: Choices, *, is_new: bool) -> IndexSettings:
         """`is_new` says that `stored` comes from another index, or holds the defaults."""
@@ -72,8 +72,9 @@ class SettingsMerger:
         )
         if new_lists or is_new:
             settings = self._with_lists(settings, new_lists, is_new)
-        if settings.options != stored.options:
-            self._require_model(settings.options)
+        has_new_models = "model" in given or _models(settings.options) != _models(stored.options)
+        if has_new_models or not settings.weights:
+            settings = dataclasses.replace(settings, weights=_weights(_models(settings.options)))
         return settings
 
     def options(self, settings: IndexSettings) -> Options:
@@ -100,10 +101,16 @@ class SettingsMerger:
         bare = dataclasses.replace(wanted, blocked=(), synonyms=())
         return dataclasses.replace(settings, options=bare, lists=id)
 
-    def _require_model(self, options: Options) -> None:
-        """Load a new model here, so that one which cannot load never reaches the workers."""
-        if (defaults := dataclasses.replace(options, top=Options().top)) not in self._loaded:
-            from indexer import Extractor
 
-            Extractor(options, device="cpu").load()
-            self._loaded.add(defaults)
+def _models(options: Options) -> Options:
+    """The options that decide which models are used."""
+    return dataclasses.replace(options, top=1, edge_point="midpoint", blocked=(), synonyms=())
+
+
+@functools.lru_cache(4)
+def _weights(options: Options) -> str:
+    """Load the models here, so that one which cannot load never reaches the workers."""
+    from indexer import Extractor
+
+    extractor = Extractor(options, device="cpu")
+    return (extractor if options == _models(Options()) else extractor.load()).stages.weights

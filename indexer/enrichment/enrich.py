@@ -17,11 +17,11 @@ from indexer.cluster.settings import IndexSettings
 from indexer.cluster.stored import Stored
 from indexer.cluster.terms import terms_value
 from indexer.core.documents import MAX_CHARACTERS, Document, Keyphrase
-from indexer.core.errors import IndexerError
+from indexer.core.errors import IndexerError, Unavailable
 from indexer.core.options import REVISION, Device, Options
 from indexer.core.printing import printable
 from indexer.enrichment.receipts import Receipt
-from indexer.models.devices import device_for
+from indexer.models.gpu import GpuAddress
 from indexer.sinks import open_sink
 from indexer.sinks.sink import Edit
 
@@ -46,7 +46,11 @@ class Suspects(Protocol):
 
 
 def enrich(
-    client: Elasticsearch, work: Range, *, device: Device = "auto", suspects: Suspects | None = None
+    client: Elasticsearch,
+    work: Range,
+    *,
+    device: Device | GpuAddress = "auto",
+    suspects: Suspects | None = None,
 ) -> Receipt:
     """Bring the documents of a range up to date. Doing so twice, or twice at once, is harmless.
 
@@ -75,7 +79,7 @@ def with_new_terms(
     wanted: Sequence[Edit],
     settings: IndexSettings,
     options: Options,
-    device: Device,
+    device: Device | GpuAddress,
     suspects: Suspects | None = None,
 ) -> list[Edit]:
     """Extract terms for the edits that have none. `options` include the phrase lists."""
@@ -92,22 +96,28 @@ def with_new_terms(
     if not pairs:
         return edits
     extractor = loaded(options, device)
+    if settings.weights not in ("", extractor.stages.weights):
+        raise IndexerError(
+            f"This node's model files ({extractor.stages.weights}) differ from the index's "
+            f"({settings.weights}). Copy INDEXER_HOME/models from a node that has the index's, "
+            "or pass --model to `indexer reindex` here to extract everything again with these."
+        )
     if not suspects:
         try:
             found = zip(pairs, extractor.extract_many(text for _, text in pairs), strict=True)
             return edits + [_edit(document, settings, each) for (document, _), each in found]
+        except Unavailable:
+            raise
         except Exception:
             log.warning("Extraction failed for a batch. Taking its documents one at a time.")
     return edits + [_alone(*each, settings, extractor, suspects) for each in pairs]
 
 
 @functools.lru_cache(maxsize=4)
-def loaded(options: Options, device: Device) -> "Extractor":
+def loaded(options: Options, device: Device | GpuAddress) -> "Extractor":
     from indexer import Extractor
 
-    # One process drives a GPU, and it needs every core to keep the GPU busy.
-    jobs = None if device_for(options, device) == "cuda" else 1
-    return Extractor(options, device=device, jobs=jobs).load()
+    return Extractor(options, device=device).load()
 
 
 def _alone(
@@ -121,6 +131,8 @@ def _alone(
         return _edit(document, settings, failed="extracting it killed the process, twice")
     try:
         edit = _edit(document, settings, extractor.extract(text.text, title=text.title))
+    except Unavailable:
+        raise  # The GPU is at fault, and not the document.
     except Exception as error:
         reason = printable(f"{type(error).__name__}: {error}", 200)
         edit = _edit(document, settings, failed=reason)

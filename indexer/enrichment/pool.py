@@ -17,7 +17,8 @@ from indexer.core.pool import ProcessDied, ProcessPool, cores
 from indexer.core.retries import with_retries
 from indexer.enrichment.enrich import enrich
 from indexer.enrichment.receipts import Receipt
-from indexer.models.devices import device_for
+from indexer.models.devices import Placement, device_for
+from indexer.models.gpu import GpuProcess
 
 log = logging.getLogger(__name__)
 
@@ -54,16 +55,23 @@ class LocalPool(ProcessPool):
     ) -> None:
         super().__init__(logs.configure)
         self._server, self._jobs, self._device = server or config.server(), jobs, device
+        self._gpu = GpuProcess()
 
     def run(
         self, ranges: Iterable[Range], options: Options, *, patience: float | None = None
     ) -> Iterator[Receipt]:
         """`patience` is how many seconds a range is retried for during an outage."""
-        jobs = 1 if device_for(options, self._device) == "cuda" else self._jobs or cores()
-        return self.map(functools.partial(self._enrich_range, patience=patience), ranges, jobs=jobs)
+        placement = device_for(options, self._device)
+        device = self._gpu.start() if placement == "cuda" else placement
+        task = functools.partial(self._enrich_range, device=device, patience=patience)
+        return self.map(task, ranges, jobs=self._jobs or cores())
 
-    def _enrich_range(self, work: Range, patience: float | None) -> Receipt:
-        attempt = functools.partial(self.call, _enrich, self._server, work, self._device, patience)
+    def close(self) -> None:
+        super().close()
+        self._gpu.close()
+
+    def _enrich_range(self, work: Range, device: Placement, patience: float | None) -> Receipt:
+        attempt = functools.partial(self.call, _enrich, self._server, work, device, patience)
         with suppress(ProcessDied):
             return attempt(None)
         with tempfile.TemporaryDirectory() as folder:
@@ -84,7 +92,7 @@ _connected = functools.cache(connect)
 def _enrich(
     server: config.Server,
     work: Range,
-    device: Device,
+    device: Placement,
     patience: float | None,
     suspects: FileSuspects | None,
 ) -> Receipt:

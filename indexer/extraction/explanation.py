@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from indexer.core.documents import Document, Keyphrase
-from indexer.extraction import selection
+from indexer.extraction import labels
 from indexer.extraction.stages import Stages
 
 if TYPE_CHECKING:
@@ -39,26 +39,24 @@ class Explanation(NamedTuple):
 
 
 def explain(stages: Stages, document: Document) -> Explanation:
-    subject = next(stages.subjects(stages.analyse([document])))
-    text, ranking = subject.text, stages.rank(subject)
-    chosen = stages.choose(text, ranking)
+    batch = stages.analyse([document])
+    texts, ranking = batch.texts, stages.method.rank(batch)
+    chosen, order = stages.method.choose(texts, ranking, stages.options.top), ranking.best_first()
+    found = dict(zip(order.tolist(), labels.keyphrases(texts, ranking, order)[0], strict=True))
+    signals = ranking.signals()
     phrases = [
         ExplainedPhrase(
-            keyphrase,
+            found[number],
             int(ranking.candidates.counts[number]),
-            {name: round(float(values[number]), 4) for name, values in ranking.signals.items()},
+            {name: round(float(values[number]), 4) for name, values in signals.items()},
         )
-        for number, keyphrase in zip(
-            chosen, selection.keyphrases(text, ranking, chosen), strict=True
-        )
+        for number in chosen.tolist()
     ]
-    order, keys = ranking.best_first(), ranking.candidates.keys
     nodes = {
-        found.key: {"label": found.phrase, "score": found.score, "chosen": number in chosen}
-        for number, found in zip(order, selection.keyphrases(text, ranking, order), strict=True)
+        each.key: {"label": each.phrase, "score": each.score, "chosen": number in chosen}
+        for number, each in found.items()
     }
-    weights = np.zeros((0, 0)) if ranking.graph is None else ranking.graph
-    edges = [(keys[a], keys[b], float(weights[a, b])) for a, b in np.argwhere(weights > 0)]
+    edges = [(found[a].key, found[b].key, float(weight)) for a, b, weight in ranking.edges()]
     return Explanation(phrases, nodes, edges)
 
 

@@ -5,9 +5,9 @@ import functools
 import itertools
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from indexer.core.batching import batched
 from indexer.core.documents import MAX_CHARACTERS, Document, Keyphrase
@@ -15,19 +15,17 @@ from indexer.core.errors import IndexerError
 from indexer.core.options import Device, Options
 from indexer.core.pool import ProcessDied, ProcessPool, cores
 from indexer.extraction.stages import Stages
-from indexer.models.devices import device_for
+from indexer.models.devices import Placement, device_for
+from indexer.models.gpu import GpuAddress, GpuProcess
 
 log = logging.getLogger(__name__)
 
-T = TypeVar("T")
-Stage = Callable[[Stages, list[Document]], T]
 Input = Document | str | Mapping[str, Any]
 
-BATCH_DOCUMENTS = 64
-BATCH_CHARACTERS = 64_000
-MIN_POOLED_BATCHES = 12
+BATCH_DOCUMENTS = {"static": 256, "contextual": 64, "elmo": 64}
+BATCH_CHARACTERS = 200_000
+MIN_POOLED_BATCHES = 24
 """With static vectors, fewer batches than this finish before child processes could start."""
-GPU_BATCHES = 8
 TRIES_PER_BATCH = 2
 
 
@@ -42,7 +40,7 @@ class Extractor:
         self,
         options: Options | None = None,
         *,
-        device: Device = "auto",
+        device: Device | GpuAddress = "auto",
         jobs: int | None = 1,
         **changes: Any,
     ) -> None:
@@ -50,12 +48,13 @@ class Extractor:
             raise IndexerError(f"jobs is {jobs}: choose 1 or more, or None for every core.")
         self.options = dataclasses.replace(options or Options(), **changes)
         self.jobs = jobs or cores()
-        self.device = device_for(self.options, device)
-        if self.options.encoder != "static":
-            log.info("The %s encoder runs on the device %s.", self.options.encoder, self.device)
-        self.stages = Stages(self.options, self.device)
+        self.device = placement = device_for(self.options, device)
+        if self.options.encoder != "static" and isinstance(placement, str):
+            log.info("The %s encoder runs on the device %s.", self.options.encoder, placement)
+        self.gpu = GpuProcess() if placement == "cuda" and self.jobs > 1 else None
+        self.stages = Stages(self.options, self.gpu.address if self.gpu else placement)
         self.pool: ProcessPool | None = None
-        self.lock = threading.Lock()  # The word caches are not thread-safe.
+        self.lock = threading.Lock()  # The lexicon is not thread-safe.
 
     def extract(self, text: str, *, title: str = "") -> list[Keyphrase]:
         return next(self.extract_many([Document(text, title)]))
@@ -66,40 +65,32 @@ class Extractor:
             raise IndexerError("extract_many takes a list of documents. For one, use extract.")
         batches = batched(
             map(as_document, documents),
-            max_count=BATCH_DOCUMENTS,
+            max_count=BATCH_DOCUMENTS[self.options.encoder],
             max_size=BATCH_CHARACTERS,
             size_of=lambda document: len(document.text) + len(document.title),
         )
+        if self.gpu:
+            self.gpu.start()
         if self.jobs > 1:
-            first = list(itertools.islice(batches, MIN_POOLED_BATCHES))
+            needed = 2 if self.pool or self.stages.encoder_model else MIN_POOLED_BATCHES
+            first = list(itertools.islice(batches, needed))
             batches = itertools.chain(first, batches)
-            pays_soon = self.pool is not None or self.options.encoder != "static"
-            if len(first) >= (2 if pays_soon else MIN_POOLED_BATCHES):
-                yield from self.in_parallel(batches)
+            if len(first) == needed:
+                yield from itertools.chain.from_iterable(self.in_children(batches))
                 return
         for batch in batches:
             with self.lock:
                 results = self.stages.extract(batch)
             yield from results
 
-    def in_parallel(self, batches: Iterable[list[Document]]) -> Iterator[list[Keyphrase]]:
-        if self.device == "cpu" or self.stages.encoder is None:
-            yield from itertools.chain.from_iterable(self.in_children(Stages.extract, batches))
-            return
-        # The children tag the next documents while this process encodes on the GPU.
-        for group in batched(self.in_children(Stages.analyse, batches), max_count=GPU_BATCHES):
-            with self.lock:
-                results = self.stages.finish(list(itertools.chain(*group)))
-            yield from results
+    def in_children(self, batches: Iterable[list[Document]]) -> Iterator[list[list[Keyphrase]]]:
+        start = functools.partial(start_child, self.options, self.stages.placement)
+        pool = self.pool = self.pool or ProcessPool(start)
 
-    def in_children(self, stage: Stage[T], batches: Iterable[list[Document]]) -> Iterator[T]:
-        pool = self.pool = self.pool or ProcessPool(functools.partial(start_child, self.options))
-
-        def run(batch: list[Document]) -> T:
+        def run(batch: list[Document]) -> list[list[Keyphrase]]:
             for _ in range(TRIES_PER_BATCH):
                 with suppress(ProcessDied):
-                    result: T = pool.call(run_in_child, stage, batch)
-                    return result
+                    return pool.call(extract_in_child, batch)
             raise IndexerError(
                 "Extraction processes keep dying. Use fewer jobs if memory is short. A script "
                 'that asks for several jobs needs an `if __name__ == "__main__":` guard.'
@@ -117,6 +108,8 @@ class Extractor:
         if self.pool:
             self.pool.close()
             self.pool = None
+        if self.gpu:
+            self.gpu.close()
 
     def __enter__(self) -> Self:
         return self
@@ -129,13 +122,13 @@ child_stages: Stages
 """Set in each child process, which loads the models once and keeps them."""
 
 
-def start_child(options: Options) -> None:
+def start_child(options: Options, placement: Placement) -> None:
     global child_stages
-    child_stages = Stages(options, "cpu")
+    child_stages = Stages(options, placement)
 
 
-def run_in_child(stage: Stage[T], batch: list[Document]) -> T:
-    return stage(child_stages, batch)
+def extract_in_child(batch: list[Document]) -> list[list[Keyphrase]]:
+    return child_stages.extract(batch)
 
 
 def as_document(given: Input) -> Document:

@@ -1,34 +1,44 @@
-"""The parts that the graph methods share: co-occurrence, the meaning of an edge, and PageRank."""
+"""The parts that the graph methods share: co-occurrence, the meaning of an edge, and PageRank.
+
+Each function takes one graph, or a stack of graphs of one size along a first axis.
+"""
 
 import numpy as np
 
 from indexer.core.arrays import Floats, Ints, unit
 from indexer.core.options import EdgePoint
-from indexer.extraction.candidates import Candidates
+from indexer.extraction.candidates import Spans
 
-BLOCK = 1024
+PAIRS_AT_ONCE = 2**15
 
 
-def proximity(candidates: Candidates, *, neighbours: int) -> Floats:
+def proximity(
+    occurrences: Spans, graphs: Ints, nodes: Ints, *, shape: tuple[int, int], neighbours: int
+) -> Floats:
     """w_ij = Σ 1 / distance over pairs of occurrences, from the earlier one's last word.
 
-    Each occurrence is paired with the next `neighbours` only, so cost is linear in the text.
+    `graphs` and `nodes` say where each occurrence belongs, and `shape` how many there are of each.
+    An occurrence is paired with the next `neighbours` only, so cost is linear in the text.
     """
-    size, total = len(candidates), len(candidates.owners)
-    owners, starts, ends = candidates.owners, candidates.starts, candidates.ends
-    steps = np.arange(1, min(neighbours, total) + 1)
-    # Pad with occurrences that overlap everything, and so get no weight.
-    later_starts = np.concatenate([starts, steps * 0 - 1])
-    later_owners = np.concatenate([owners, steps * 0])
-    weights = np.zeros(size * size)
-    for block in range(0, total, BLOCK):
-        earlier = np.arange(block, min(block + BLOCK, total))[:, None]
-        later = earlier + steps
-        distances = later_starts[later] - ends[earlier] + 1
-        closeness = (distances > 0) / np.maximum(distances, 1)
-        pairs = owners[earlier] * size + later_owners[later]
-        weights += np.bincount(pairs.ravel(), closeness.ravel(), size * size)
-    return undirected(weights.reshape(size, size))
+    count, size = shape
+    sums = np.zeros(count * size * size, np.float32)
+    rows, lasts = (graphs * size + nodes) * size, occurrences.ends - 1
+    steps = np.arange(1, min(neighbours + 1, max(len(nodes), 2)))
+    block = PAIRS_AT_ONCE // len(steps)
+    for first in range(0, len(nodes), block):
+        earlier = slice(first, first + block)
+        later = np.arange(first, min(first + block, len(nodes)))[:, None] + steps
+        distances = (occurrences.starts.take(later, mode="wrap") - lasts[earlier, None]).astype(
+            np.float32
+        )
+        is_pair = (
+            (distances > 0)
+            & (graphs.take(later, mode="wrap") == graphs[earlier, None])
+            & (later < len(nodes))
+        )
+        cells = rows[earlier, None] + nodes.take(later, mode="wrap")
+        np.add.at(sums, cells.ravel(), (is_pair / np.maximum(distances, 1)).ravel())
+    return undirected(sums.reshape(count, size, size))
 
 
 def pair_counts(first: Ints, second: Ints, size: int) -> Floats:
@@ -38,8 +48,8 @@ def pair_counts(first: Ints, second: Ints, size: int) -> Floats:
 
 
 def undirected(weights: Floats) -> Floats:
-    both = weights + weights.T
-    np.fill_diagonal(both, 0)
+    both = weights + weights.swapaxes(-1, -2)
+    np.einsum("...ii->...i", both)[...] = 0
     return both
 
 
@@ -49,31 +59,43 @@ def edge_meaning(vectors: Floats, document: Floats, point: EdgePoint = "midpoint
     No point is built. With G = V Vᵀ and s = V d, the point a·v_i + b·v_j has the cosine
     (a s_i + b s_j) / √(a² G_ii + b² G_jj + 2ab G_ij) to a document vector of length one.
     """
-    gram, dots = vectors @ vectors.T, vectors @ unit(document)
-    squares = gram.diagonal()
-    if point == "nearer":
-        cosines = dots / np.sqrt(np.maximum(squares, 1e-24))
-        nearer: Floats = np.maximum.outer(cosines, cosines).clip(0)
-        return nearer
     if point == "bisector":
         # The bisector of the angle at d cuts the edge in the ratio |d − v_i| : |d − v_j|. Scaling
         # each vector by the inverse of its distance makes that point the midpoint, up to length.
-        distances = np.linalg.norm(vectors - document, axis=1, keepdims=True)
+        distances = np.linalg.norm(vectors - document[..., None, :], axis=-1, keepdims=True)
         return edge_meaning(vectors / np.maximum(distances, 1e-6), document)
-    lengths = np.sqrt(np.maximum(np.add.outer(squares, squares) + 2 * gram, 1e-24))
-    meaning: Floats = np.maximum(np.add.outer(dots, dots), 0) / lengths
+    dots = vectors @ unit(document)[..., None]  # Shaped (node, 1), like `squares`.
+    gram = vectors @ vectors.swapaxes(-1, -2).copy()
+    squares = np.einsum("...ii->...i", gram)[..., None].copy()
+    if point == "nearer":
+        cosines = dots / np.sqrt(np.maximum(squares, 1e-24))
+        nearer: Floats = np.maximum(cosines, cosines.swapaxes(-1, -2)).clip(0)
+        return nearer
+    gram += gram
+    gram += squares
+    gram += squares.swapaxes(-1, -2)
+    meaning: Floats = np.maximum(dots + dots.swapaxes(-1, -2), 0)
+    meaning /= np.sqrt(np.maximum(gram, 1e-24, out=gram), out=gram)
     return meaning
 
 
-def pagerank(weights: Floats, *, damping: float = 0.85, restart: Floats | None = None) -> Floats:
-    """The stationary scores, where weights[i, j] is the edge from i to j.
+def pagerank(
+    weights: Floats,
+    *,
+    damping: float = 0.85,
+    restart: Floats | None = None,
+    steps: int | None = None,
+) -> Floats:
+    """Scores x = restart + damping × the flow along the edges, where weights[i, j] is from i to j.
 
-    Graphs here have a few hundred nodes at most, so one exact solve beats iterating.
+    They are not scaled to a sum. With little damping, a few `steps` come close to the solution.
     """
-    size = len(weights)
-    totals = weights.sum(1)
-    system = weights.T * (-damping / np.where(totals > 0, totals, 1))
-    system.flat[:: size + 1] += 1
-    scores = np.linalg.solve(system, np.ones(size) if restart is None else restart)
-    normalised: Floats = scores / scores.sum()
-    return normalised
+    totals = np.einsum("...ij->...i", weights)
+    shares = damping / np.where(totals > 0, totals, 1)
+    scores = restart = np.ones_like(totals) if restart is None else restart
+    if steps is None:
+        system = np.eye(weights.shape[-1]) - (weights * shares[..., None]).swapaxes(-1, -2)
+        return np.linalg.solve(system, restart[..., None])[..., 0]
+    for _ in range(steps):
+        scores = restart + ((scores * shares)[..., None, :] @ weights)[..., 0, :]
+    return scores

@@ -1,35 +1,36 @@
 """The record by which a ranking method describes itself, and what it is given and returns."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from indexer.core.arrays import Floats
+from indexer.core.arrays import Floats, Ints, best_first, ranks
 from indexer.core.options import MethodName, Options
 from indexer.extraction.candidates import Candidates
 from indexer.extraction.phrase_lists import PhraseLists
 from indexer.models.encoders import Encoder
 from indexer.text.languages import Language
-from indexer.text.tagged import Text
+from indexer.text.lexicon import WordVectors
+from indexer.text.tagged import Texts
 
 Signals = dict[str, NDArray[Any]]
 """Named arrays with a number for each candidate."""
+Edge = tuple[int, int, float]
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
-    """One document with at least one candidate."""
+class Batch:
+    """What a method ranks."""
 
-    text: Text
+    texts: Texts
     candidates: Candidates
-    encoded: Iterator[Floats]
-    """The chosen encoder's vectors for the passages that the method reads."""
-    static: Encoder | None
+    static: WordVectors | None
+    encoder: Encoder | None
+    """Like `static`, it is there if the method's record asks for it."""
     language: Language
     options: Options
 
@@ -38,37 +39,35 @@ class Subject:
 class Ranking:
     candidates: Candidates
     scores: Floats
-    graph: Floats | None = None
-    """The weight of the edge from each candidate to each other."""
-    signals: Signals = field(default_factory=dict)
-    """What the scores were made from, by name, for `indexer explain`."""
+    signals: Callable[[], Signals] = dict
+    """Gives what the scores were made from. Like `edges`, it is for `indexer explain`."""
+    edges: Callable[[], Iterable[Edge]] = list
+    """Lists the graph's edges, as two candidates' numbers and a weight."""
+    vectors: Floats | None = None
+    """For each document, the contextual encoder's vector, if the method has computed it."""
 
-    def best_first(self) -> list[int]:
-        order: list[int] = np.argsort(-self.scores, kind="stable").tolist()
-        return order
+    def best_first(self) -> Ints:
+        """The candidates' numbers, document after document."""
+        return best_first(self.candidates.documents, self.scores)
 
 
-class Encoding(NamedTuple):
-    """How a method passes a text through the chosen encoder."""
-
-    passages: Callable[[Text, Encoder], list[list[str]]]
-    centred: bool
-    """Whether to subtract the direction that all of a contextual encoder's vectors share."""
+def best_of_each(texts: Texts, ranking: Ranking, top: int) -> Ints:
+    return ranking.best_first()[ranks(ranking.candidates.documents) < top]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Method:
     """All that the stages need to know about a method. Each method's module has one as `METHOD`."""
 
-    candidates: Callable[[Text, Language, PhraseLists, int], Candidates]
+    candidates: Callable[[Texts, Language, PhraseLists, int], Candidates]
     """Finds candidates, by tags or by a parse. The last argument is how many phrases are wanted."""
-    rank: Callable[[Subject], Ranking]
-    choose: Callable[[Text, Ranking], Iterable[int]] = lambda _, ranking: ranking.best_first()
-    """Yields the numbers of the candidates to return, best first."""
-    encoding: Callable[[Options], Encoding | None] = lambda _: None
-    """What the method needs from the chosen encoder under these options, if anything."""
+    rank: Callable[[Batch], Ranking]
+    choose: Callable[[Texts, Ranking, int], Ints] = best_of_each
+    """Gives the numbers of the candidates to return, document after document and best first."""
+    needs_vectors: Callable[[Options], bool] = lambda _: False
+    """Whether it uses the chosen encoder's vectors, static or contextual, under these options."""
     needs_static_vectors: bool = False
-    """Whether it looks up static word vectors too, whichever encoder is chosen."""
+    """Whether it uses static vectors too, whichever encoder is chosen."""
 
 
 def load_method(name: MethodName) -> Method:

@@ -1,37 +1,61 @@
-"""Applying the user's synonyms and blocked phrases to a text's candidates."""
-
-import itertools
-from collections.abc import Mapping
+"""Applying the user's synonyms and blocked phrases to the candidates of a batch."""
 
 import numpy as np
 
+from indexer.core.arrays import Hashes, find
 from indexer.core.options import Options
-from indexer.extraction.candidates import Candidates, Span, grouped
+from indexer.extraction.candidates import (
+    Aliases,
+    Candidates,
+    Spans,
+    grouped,
+    repeats_nothing,
+    resolve,
+)
+from indexer.text.hashes import UNNUMBERED, hash_keys, in_document
 from indexer.text.keys import phrase_key, synonym_keys
-from indexer.text.tagged import Text
+from indexer.text.tagged import Texts
 
 
 class PhraseLists:
     def __init__(self, options: Options) -> None:
-        self.synonyms = synonym_keys(options)
+        synonyms = synonym_keys(options)
+        hashes = _unnumbered(hash_keys(list(synonyms))[0])
+        order = hashes.argsort()
+        self._synonyms, self._preferred = (
+            hashes[order],
+            np.array(list(synonyms.values()), object)[order],
+        )
+        self._preferred_hashes = hash_keys(self._preferred.tolist())[0]
         blocked = (phrase_key(phrase, options.language) for phrase in options.blocked)
-        self.blocked = set(map(self.preferred, blocked))
+        self._blocked = np.sort(
+            _unnumbered(hash_keys([synonyms.get(key, key) for key in blocked])[0])
+        )
 
-    def preferred(self, key: str) -> str:
-        """The key of the first phrase in this key's group of synonyms, or else the key itself."""
-        return self.synonyms.get(key, key)
-
-    def candidates(self, text: Text, spans: list[Span], aliases: Mapping[str, str]) -> Candidates:
+    def candidates(self, texts: Texts, spans: Spans, aliases: Aliases | None = None) -> Candidates:
         """Group spans by key, leaving out blocked phrases and the spans inside them.
 
-        `aliases` maps keys that mean the same in this text only. The user's synonyms outrank them.
+        `aliases` count as their full forms in one text only. The user's synonyms outrank them.
         """
-        merged = {**aliases, **self.synonyms} if aliases else self.synonyms
-        found = grouped(text, spans, merged)
-        if self.blocked.isdisjoint(found.keys):
-            return found
-        is_blocked = np.array([key in self.blocked for key in found.keys])[found.owners]
-        reach = np.zeros(len(text.tags), np.intp)
-        np.maximum.at(reach, found.starts[is_blocked], found.ends[is_blocked])
-        is_free = found.ends > np.maximum.accumulate(reach)[found.starts]
-        return grouped(text, list(itertools.compress(spans, is_free)), merged)
+        written = texts.ids(*spans)
+        ids = resolve(written, aliases) if aliases else written.copy()
+        full_keys = dict(aliases.full_keys) if aliases else {}
+        for looked_up in (ids, written) if len(self._synonyms) else ():
+            found, places = find(self._synonyms, looked_up & UNNUMBERED)
+            ids[found] = in_document(
+                texts.documents[spans.starts[found]], self._preferred_hashes[places]
+            )
+            full_keys |= zip(ids[found].tolist(), self._preferred[places], strict=True)
+        if full_keys:
+            kept = repeats_nothing(spans, ids, np.fromiter(full_keys, np.uint64))
+            spans, ids = spans.only(kept), ids[kept]
+        if len(blocked := find(self._blocked, ids & UNNUMBERED)[0]):
+            reach = np.zeros(len(texts.codes), np.intp)
+            np.maximum.at(reach, spans.starts[blocked], spans.ends[blocked])
+            kept = spans.ends > np.maximum.accumulate(reach)[spans.starts]
+            spans, ids = spans.only(kept), ids[kept]
+        return grouped(texts, spans, ids, full_keys)
+
+
+def _unnumbered(hashes: Hashes) -> Hashes:
+    return in_document(np.zeros(len(hashes), np.intp), hashes)

@@ -1,112 +1,86 @@
-"""The stages of extraction, in order, in one process."""
+"""The stages of extraction, in order. Each takes a whole batch of documents."""
 
 import functools
-import itertools
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from pathlib import Path
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from indexer.core.arrays import Floats
 from indexer.core.documents import Document, Keyphrase
-from indexer.core.options import Device, Options
-from indexer.extraction import selection
-from indexer.extraction.candidates import Candidates
-from indexer.extraction.method import Ranking, Subject, load_method
+from indexer.core.options import Options
+from indexer.extraction import labels
+from indexer.extraction.method import Batch, load_method
 from indexer.extraction.phrase_lists import PhraseLists
+from indexer.models.devices import Placement
 from indexer.models.encoders import Encoder, load_encoder
-from indexer.models.tagger.network import Network
+from indexer.models.encoders.static import Static
+from indexer.models.hub import files_digest, model_folder, weights_digest
+from indexer.models.tagger.distilled import DistilledTagger
 from indexer.text.japanese import Sudachi
 from indexer.text.languages import LANGUAGES, Language
-from indexer.text.tagged import Text, TextReader
+from indexer.text.lexicon import WordVectors
+from indexer.text.reader import TextReader
 from indexer.text.tags import letter
 
 
-class Analysis(NamedTuple):
-    """The results that need no encoder, which CPU processes can prepare for a GPU."""
-
-    text: Text
-    candidates: Candidates
-
-
 class Stages:
-    def __init__(self, options: Options, device: Device) -> None:
-        self.options = options
-        self.device = device
+    def __init__(self, options: Options, placement: Placement) -> None:
+        self.options, self.placement = options, placement
         self.language = LANGUAGES[options.language]
         self.method = load_method(options.method)
-        self.encoding = self.method.encoding(options)
         self.lists = PhraseLists(options)
-        self.thread_pools = ThreadpoolController()
+        self.thread_pools = ThreadpoolController().select(user_api="blas")
+        is_static, needs_vectors = options.encoder == "static", self.method.needs_vectors(options)
+        self.encoder_model = (
+            options.model or self.language.model if needs_vectors and not is_static else None
+        )
+        chosen = options.model if options.encoder != "elmo" else None
+        needs_static = self.method.needs_static_vectors or (needs_vectors and is_static)
+        self.static_model = chosen or self.language.model if needs_static else None
 
     @functools.cached_property
     def reader(self) -> TextReader:
-        return text_reader(self.language)
+        static = Static(model_folder(self.static_model)) if self.static_model else None
+        return text_reader(self.language, static)
 
     @functools.cached_property
     def encoder(self) -> Encoder | None:
-        """The chosen encoder, if the method passes text through it."""
-        if not self.encoding:
-            return None
-        options = self.options
-        return load_encoder(options.encoder, options.model or self.language.model, self.device)
+        model = self.encoder_model
+        return load_encoder(self.options.encoder, model, self.placement) if model else None
 
     @functools.cached_property
-    def static(self) -> Encoder | None:
-        """Static word vectors, if the method needs them whichever encoder is chosen."""
-        if not self.method.needs_static_vectors:
-            return None
-        chosen = None if self.options.encoder == "elmo" else self.options.model
-        return load_encoder("static", chosen or self.language.model, "cpu")
-
-    @functools.cached_property
-    def centre(self) -> Floats | float:
-        """The component that a contextual encoder's vectors share, which inflates cosines."""
-        is_centred = self.encoding and self.encoding.centred and self.options.encoder != "static"
-        if not (is_centred and self.encoder):
-            return 0.0
-        (vectors,) = self.encoder.encode([sorted(self.language.generic_words)])
-        centre: Floats = vectors.mean(0)
-        return centre
+    def weights(self) -> str:
+        """A digest of the models that these options use, which are fetched if need be."""
+        encoder: str | None
+        if self.options.encoder == "elmo" and self.encoder_model:
+            encoder = files_digest(
+                sorted(Path(self.encoder_model).expanduser().glob("*weights.hdf5"))
+            )
+        else:
+            encoder = self.encoder_model and weights_digest(self.encoder_model)
+        static = self.static_model and weights_digest(self.static_model)
+        return "+".join(dict.fromkeys(filter(None, (static, encoder)))) or "none"
 
     def extract(self, documents: Sequence[Document]) -> list[list[Keyphrase]]:
-        return self.finish(self.analyse(documents))
-
-    def analyse(self, documents: Sequence[Document]) -> list[Analysis]:
-        find, top = self.method.candidates, self.options.top
-        texts = self.reader.read(documents)
-        return [Analysis(text, find(text, self.language, self.lists, top)) for text in texts]
-
-    def finish(self, analyses: Sequence[Analysis]) -> list[list[Keyphrase]]:
-        ranked = ((subject.text, self.rank(subject)) for subject in self.subjects(analyses))
         # Each core runs its own process, so extra BLAS threads would only compete for it.
-        with self.thread_pools.limit(limits=1, user_api="blas"):
-            return [selection.keyphrases(*pair, self.choose(*pair)) for pair in ranked]
+        with self.thread_pools.limit(limits=1):
+            batch = self.analyse(documents)
+            ranking = self.method.rank(batch)
+        chosen = self.method.choose(batch.texts, ranking, self.options.top)
+        return labels.keyphrases(batch.texts, ranking, chosen)
 
-    def rank(self, subject: Subject) -> Ranking:
-        if not subject.candidates:
-            return Ranking(subject.candidates, np.empty(0))
-        return self.method.rank(subject)
-
-    def subjects(self, analyses: Sequence[Analysis]) -> Iterator[Subject]:
-        """Yield a subject for each analysis. Rank each before taking the next, because they read
-        from one stream of vectors so that a GPU can batch them.
-        """
-        read = [self.passages(text) if candidates else [] for text, candidates in analyses]
-        stream = self.encoder.encode(itertools.chain(*read)) if self.encoder else iter(())
-        for (text, candidates), passages in zip(analyses, read, strict=True):
-            encoded = (vectors - self.centre for vectors in itertools.islice(stream, len(passages)))
-            yield Subject(text, candidates, encoded, self.static, self.language, self.options)
-
-    def choose(self, text: Text, ranking: Ranking) -> list[int]:
-        return list(itertools.islice(self.method.choose(text, ranking), self.options.top))
-
-    def passages(self, text: Text) -> list[list[str]]:
-        return self.encoding.passages(text, self.encoder) if self.encoding and self.encoder else []
+    def analyse(self, documents: Sequence[Document]) -> Batch:
+        texts = self.reader.read(documents)
+        candidates = self.method.candidates(texts, self.language, self.lists, self.options.top)
+        static = self.reader.lexicon.static
+        return Batch(texts, candidates, static, self.encoder, self.language, self.options)
 
 
-def text_reader(language: Language) -> TextReader:
+def text_reader(language: Language, static: WordVectors | None = None) -> TextReader:
     if language.tagger == "sudachi":
-        return TextReader(language, Sudachi(language))
-    return TextReader(language, Network(language.spacy_model, letter))
+        return TextReader(language, Sudachi(language), static)
+    if language.tagger == "distilled":
+        return TextReader(language, DistilledTagger(language.code), static)
+    from indexer.models.tagger.network import Network
+
+    return TextReader(language, Network(language.spacy_model, letter), static)

@@ -7,10 +7,16 @@ from typing import Literal
 
 from indexer.core.errors import IndexerError
 from indexer.core.options import Device, Options, require_choice
+from indexer.models.gpu import GpuAddress
+
+Placement = Literal["cpu", "cuda"] | GpuAddress
+"""Where an encoder runs: in this process, or in the one that drives the GPU."""
 
 
-def device_for(options: Options, device: Device) -> Literal["cpu", "cuda"]:
-    """The device to use. For static vectors that is the CPU, found without importing PyTorch."""
+def device_for(options: Options, device: Device | GpuAddress) -> Placement:
+    """Where to encode. For static vectors that is the CPU, found without importing PyTorch."""
+    if isinstance(device, GpuAddress):
+        return "cpu" if options.encoder == "static" else device
     if options.encoder != "static":
         return resolve(device)
     # An invalid or missing device is still an error.

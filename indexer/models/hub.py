@@ -3,6 +3,7 @@
 import hashlib
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from indexer.core.errors import IndexerError
@@ -33,6 +34,25 @@ def derived_folder(folder: Path, kind: str) -> Path:
     state = repr([(stat.st_size, int(stat.st_mtime)) for stat in stats])
     fingerprint = hashlib.sha256(state.encode()).hexdigest()[:8]
     return home() / "models" / f"{kind}-{folder.resolve().name}-{fingerprint}"
+
+
+def weights_digest(model: str) -> str:
+    """A digest of the files that decide a model's output, which is the same on every machine."""
+    folder = model_folder(model)
+
+    def write(target: Path) -> None:
+        weights = next(name for name in WEIGHTS if (folder / name).exists())
+        (target / "digest").write_text(files_digest([folder / weights, folder / "tokenizer.json"]))
+
+    return (built_once(derived_folder(folder, "digest"), write) / "digest").read_text()
+
+
+def files_digest(paths: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:12]
 
 
 def onnx_file(folder: Path) -> Path | None:

@@ -21,7 +21,7 @@ from indexer.core.options import Device
 from indexer.core.printing import printable
 from indexer.enrichment.enrich import enrich
 from indexer.enrichment.receipts import Receipt
-from indexer.models.devices import resolve
+from indexer.models.devices import Placement, resolve
 from indexer.queueing.broker import FORMAT, Broker
 from indexer.queueing.ledger import CLAIM_SECONDS, Ledger
 
@@ -53,7 +53,7 @@ def device() -> Device:
     return "cpu" if chosen == "auto" and not has_driver else resolve(chosen)
 
 
-def consume(message: Mapping[str, Any], message_id: str) -> None:
+def consume(message: Mapping[str, Any], message_id: str, placement: Placement = "cpu") -> None:
     """Process one message. Temporary errors are logged, and the watcher sends the range again."""
     if message["format"] != FORMAT:
         log.error(
@@ -65,12 +65,12 @@ def consume(message: Mapping[str, Any], message_id: str) -> None:
     try:
         with ledger.broker.errors():
             if ledger.claim(work, message_id):
-                _process(ledger, work, message_id)
+                _process(ledger, work, message_id, placement)
     except IndexerError as error:
         log.warning("%s", error)
 
 
-def _process(ledger: Ledger, work: Range, message_id: str) -> None:
+def _process(ledger: Ledger, work: Range, message_id: str, placement: Placement) -> None:
     # Count the attempt as a crash beforehand, because a real crash leaves no chance to count it.
     crashes = ledger.count(work, "crashes")
     if crashes and crashes % CRASHES_BEFORE_A_PAUSE == 0:
@@ -80,7 +80,7 @@ def _process(ledger: Ledger, work: Range, message_id: str) -> None:
     suspects = LedgerSuspects(ledger, work) if crashes else None
     try:
         with _holding(ledger, work, message_id):
-            receipt = enrich(_client(), work, device=device(), suspects=suspects)
+            receipt = enrich(_client(), work, device=placement, suspects=suspects)
     except (Outdated, MissingIndex) as error:
         log.warning("Dropped a range of %s: %s", work.index, error)
         ledger.close(work)

@@ -1,5 +1,6 @@
 """Choosing the fields of a record that hold its title and its text."""
 
+import functools
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -11,6 +12,10 @@ from indexer.reading.records import BadRecord, OnError, Record, refuse
 
 MAX_TEXTLESS = 100
 """Stop if this many records pass without a text field, instead of reporting each."""
+
+# Most records of a file have the same fields.
+_usual_fields = functools.lru_cache(64)(names.usual_fields)
+_title_field = functools.lru_cache(64)(names.title_field)
 
 
 def documents(
@@ -26,7 +31,7 @@ def documents(
             raise IndexerError(
                 f"None of the first {MAX_TEXTLESS} records has a text field: check --fields."
             )
-        chosen = fields or names.usual_fields(record.fields)
+        chosen = fields or _usual_fields(tuple(record.fields))
         if not fields and not any(names.plain(name) in names.TEXT for name in chosen):
             guessed = [
                 name
@@ -55,6 +60,8 @@ def _values(value: Any, path: str | None) -> Iterator[Any]:
             yield from _values(item, path)
     elif path is None:
         yield None if value == [] else value
+    elif isinstance(value, dict) and isinstance(value.get(path), str):
+        yield value[path]
     elif isinstance(value, Mapping):
         for key in [path] if path in value else value:
             name, wanted = names.plain(key), names.plain(path)
@@ -70,12 +77,12 @@ def _document(record: Record, values: dict[str, list[Any]]) -> Document:
         )
     texts = {}
     for path, found in values.items():
-        if any(isinstance(value, Mapping) for value in found):
+        if dict in map(type, found):
             raise record.bad(
                 f"{path!r} holds an object. Name the text in it, as in --fields {path}.text."
             )
         texts[path] = "\n\n".join(str(value) for value in found if value is not None).strip()
-    title = texts.pop(names.title_field(list(texts)) or "", "")
+    title = texts.pop(_title_field(tuple(texts)) or "", "")
     text = "\n\n".join(dict.fromkeys(filter(None, texts.values())))
     if (size := len(title) + len(text)) > MAX_CHARACTERS:
         raise record.bad(

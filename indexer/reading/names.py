@@ -1,5 +1,6 @@
 """Choosing id, title and text fields by their names, for files and indices alike."""
 
+import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -47,6 +48,7 @@ def looks_like_text(name: str, value: object) -> bool:
     return isinstance(value, str) and not is_metadata and bool(PROSE.search(value[:500]))
 
 
+@functools.lru_cache(1024)
 def plain(name: str) -> str:
     return name.strip().casefold()
 

@@ -24,7 +24,8 @@ TAG = re.compile(
     r"|<[!?][a-z][^<>]*+>|<!\[CDATA\[|\]\]>",
     re.IGNORECASE,
 )
-INLINE_TAG = re.compile(r"abbr|b|cite|code|em|font|i|kbd|mark|q|small|strong|sub|u|wbr", re.I)
+INLINE_TAGS = {"a", "abbr", "b", "cite", "code", "em", "font", "i", "kbd", "mark", "q", "small"}
+INLINE_TAGS |= {"span", "strong", "sub", "u", "wbr"}
 # Links and spans run on inside a sentence, but two in a row are items of a menu.
 ADJACENT_LINKS = re.compile(r"(</(?:a|span)>)\s*+(?=<(?:a|span)\b)", re.IGNORECASE)
 ENTITY = re.compile(r"&(?:amp;)?#?\w{1,32};")
@@ -34,10 +35,11 @@ IMAGE = re.compile(r"!\[[^\[\]]*+\]\((?>(?:[^()]|\([^()]*+\))*)\)")
 LINK = re.compile(r"\[([^\[\]]*+)\](?:\((?>(?:[^()]|\([^()]*+\))*)\)|\[[^\[\]]*+\])")
 LINK_DEFINITION = re.compile(r"^ *+\[[^\[\]\n]++\]: *+\S*[./#].*", re.MULTILINE)
 EMPHASIS = re.compile(
-    r"(?<![\w*])(\*{1,3}+|_{1,3}+|`{1,3}+|~~)(?=\S)([^*`~]{1,200}?)(?<=\S)\1(?!\w)"
+    # It starts with a set of characters, which lets the search skip quickly over the rest.
+    r"(([*_`~])(?<![\w*].)(?:(?<!~)\2{0,2}+|~))(?=\S)([^*`~]{1,200}?)(?<=\S)\1(?!\w)"
 )
 
-ADDRESS_HINT = re.compile(r"[@/\\]|\.[a-z]{2}")
+ADDRESS_HINT = re.compile(r"[@/\\.](?:(?<!\.)|[a-zA-Z]{2})\S*+")
 ADDRESS = re.compile(
     r"(?<![\w.+@/\\~-])(?:"
     r"(?:[a-z][a-z0-9+]*+://|www\.|mailto:|doi:|data:\w+/)[!#-;=?-~]++"
@@ -58,17 +60,23 @@ def clean(text: str, language: Language) -> str:
     if "''" in text:  # A typewriter's ``quotation marks''.
         text = text.replace("``", '"').replace("''", '"')
     text = strip_markdown(text)
-    if ADDRESS_HINT.search(text):
-        text = ADDRESS.sub(OMITTED, text)
-    return unwrap(text, language)
+    return unwrap(strip_addresses(text), language)
+
+
+def strip_addresses(text: str) -> str:
+    """The full pattern is slow, so it only sees the words that may be addresses."""
+    parts: list[str] = []
+    done = 0
+    for hint in ADDRESS_HINT.finditer(text):
+        start = max(done, text.rfind(" ", done, hint.start()))
+        parts += text[done:start], ADDRESS.sub(OMITTED, text[start : (done := hint.end())])
+    return "".join([*parts, text[done:]])
 
 
 def strip_html(text: str) -> str:
-    def replacement(tag: re.Match[str]) -> str:
-        name = (tag[1] or "").lower()
-        return "" if name in ("a", "span") or INLINE_TAG.fullmatch(name) else BREAK
-
-    return TAG.sub(replacement, ADJACENT_LINKS.sub(BREAK, UNREAD.sub(BREAK, text)))
+    parts = TAG.split(ADJACENT_LINKS.sub(BREAK, UNREAD.sub(BREAK, text)))
+    parts[1::2] = ["" if name and name.lower() in INLINE_TAGS else BREAK for name in parts[1::2]]
+    return "".join(parts)
 
 
 def strip_markdown(text: str) -> str:
@@ -77,6 +85,6 @@ def strip_markdown(text: str) -> str:
     if "]" in text:
         text = IMAGE.sub(OMITTED, LINK_DEFINITION.sub("", text))
         text = LINK.sub(r"\1", text.replace(") [", f"){OMITTED}["))
-    if any(mark in text for mark in "*_`~"):
-        text = EMPHASIS.sub(r"\2", text.replace("** **", f"**{OMITTED}**"))
+    if "*" in text or "_" in text or "`" in text or "~~" in text:
+        text = EMPHASIS.sub(r"\3", text.replace("** **", f"**{OMITTED}**"))
     return text

@@ -38,12 +38,12 @@ def synonym_keys(options: Options) -> dict[str, str]:
 
 def finish(joined: str) -> str:
     """Turn word keys joined by spaces into a phrase's key."""
-    key = joined.replace(" 's", "'s").replace(" '", "'").replace("' ", "'")
+    key = joined.replace(" '", "'").replace("' ", "'") if "'" in joined else joined
     return key if key.isascii() else CJK_SPACE.sub("", key)
 
 
 def word_key(word: str, language: Language) -> str:
-    word = word.rstrip()
+    word = word.rstrip(" ")
     if word.isalnum():
         return singular(word, language)
     if word.endswith(".") and len(word) > 3 and not word[1::2].strip("."):

@@ -17,13 +17,17 @@ WIDE_LINE = 50
 
 def unwrap(text: str, language: Language) -> str:
     """Join wrapped lines, drop empty ones, and leave single spaces between words."""
-    lines = [" ".join(line.split()) for line in text.splitlines()]
-    blocks = (list(block) for filled, block in itertools.groupby(lines, bool) if filled)
-    return "\n".join("".join(rejoined(block, language)) for block in blocks)
+    lines = [
+        line.strip() if "  " not in line and line.isprintable() else " ".join(line.split())
+        for line in text.splitlines()
+    ]
+    if ">" in text:
+        lines = [line[quote.end() :] if (quote := QUOTE.match(line)) else line for line in lines]
+    blocks = [list(block) for filled, block in itertools.groupby(lines, bool) if filled]
+    return "\n".join([b[0] if len(b) == 1 else "".join(rejoined(b, language)) for b in blocks])
 
 
 def rejoined(block: list[str], language: Language) -> Iterator[str]:
-    block = [line[quote.end() :] if (quote := QUOTE.match(line)) else line for line in block]
     width = max(map(len, block))
     is_wrapped = (
         width >= NARROWEST_WRAP

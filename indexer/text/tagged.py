@@ -1,113 +1,103 @@
-"""A document as tagged words."""
+"""Documents as tagged words: a whole batch in flat arrays, or one document of it."""
 
-import itertools
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.core.documents import Document
-from indexer.text import tokens
-from indexer.text.cleaning import clean
-from indexer.text.japanese import Sudachi
-from indexer.text.languages import Language
-from indexer.text.lexicon import TRAITS, Lexicon, WordTagger
-from indexer.text.tags import TAGS
+from indexer.core.arrays import Bools, Hashes, Ints, running, spread
+from indexer.text.hashes import POWERS, SpanHasher, in_document
+from indexer.text.keys import finish
+from indexer.text.tags import among
 
-Codes = NDArray[np.uint8]
-
-PART = 16_384
-"""How many words are looked up at once. This bounds the memory for a long text of new words."""
+PADDING = ["", ""]
+"""Follows each document, tagged as full stops, so that no window or span reaches the next."""
 
 
-@dataclass(frozen=True, slots=True)
-class Text:
-    """Parallel sequences with an entry for each word. The title is the first line."""
+@dataclass(frozen=True)
+class Texts:
+    """The words of several documents, one after another. A document's title is its first line."""
 
     written: list[str]
+    """Each word with the space that follows it, so that joining words gives the text."""
     words: list[str]
-    """The same as `written`, except that words in headings have their usual case."""
+    """The same, except that words in headings have their usual case."""
+    is_recased: Bools
     keys: list[str]
-    tags: str
-    codes: Codes
-    """The tags' character codes, with a final full stop so that every span has neighbours."""
+    codes: NDArray[np.uint8]
+    """The character code of each word's tag."""
     traits: NDArray[Any]
-    """Rarity (−log10 of a word's frequency), and whether it is generic or an acronym."""
-    title_length: int
+    """See `traits.TRAITS`."""
+    vectors: NDArray[Any]
+    """Static vectors in 8 bits, shaped (word, dimension), if the method asked for them."""
+    starts: Ints
+    """For each document, the place of its first word."""
+    title_ends: Ints
+    ends: Ints
+    """For each document, the place of its padding."""
 
+    def __len__(self) -> int:
+        return len(self.starts)
 
-class Split(NamedTuple):
-    written: list[str]
-    words: list[str]
-    tags: Codes
-    """Sudachi's tags, or an empty array for the network to fill."""
-    title_length: int
+    @cached_property
+    def tags(self) -> str:
+        return self.codes.tobytes().decode()
 
+    @cached_property
+    def documents(self) -> Ints:
+        """For each word, the number of its document."""
+        return np.arange(len(self)).repeat(self.ends + len(PADDING) - self.starts)
 
-def overruling() -> Codes:
-    """Build the table that gives the final tag for each pair of fixed tag and predicted tag."""
-    table = np.zeros((128, 128), np.uint8)
-    for tagged in TAGS:
-        verdicts = {fixed: fixed for fixed in TAGS} | {
-            "?": "R" if tagged in "SC" else tagged,
-            # Only a number in figures belongs to a phrase, and "5G" is no number.
-            "#": tagged if tagged in "NJ" else "P",
-            "!": tagged if tagged in "STIKV" else "R",
-            # The tagger never met hyphenated words whole, and they are rarely verbs or adverbs.
-            "-": tagged if tagged in "NP" else "J",
-            # "New York" and "public key".
-            "W": tagged if tagged in "NPV" else "W",
-        }
-        for fixed, verdict in verdicts.items():
-            table[ord(fixed), ord(tagged)] = ord(verdict)
-    return table
+    @cached_property
+    def in_title(self) -> Bools:
+        mask = np.zeros(len(self.codes), np.bool_)
+        mask[spread(self.starts, self.title_ends)[0]] = True
+        return mask
 
+    @cached_property
+    def hashes(self) -> SpanHasher:
+        """Gives the hashes of the keys of spans."""
+        return SpanHasher(self.traits["hash"], self.traits["size"])
 
-OVERRULING = overruling()
+    def ids(self, starts: Ints, ends: Ints) -> Hashes:
+        """For spans, ids that are equal if the key and the document are."""
+        return in_document(self.documents[starts], self.hashes(starts, ends))
 
+    def spellings(self, starts: Ints, ends: Ints) -> Hashes:
+        """For spans, hashes that are equal if the written words are."""
+        places, offsets = spread(starts, ends)
+        hashes = self.traits["spelling"][places] + self.is_recased[places]
+        return np.add.reduceat(
+            hashes * POWERS.take(places - starts.repeat(ends - starts) + 1, mode="clip"), offsets
+        )
 
-class TextReader:
-    """Cleans, splits and tags documents in one language."""
+    def tagged(self, letters: str, places: Ints | None = None) -> Bools:
+        """A mask of the words, or of those at `places`, that have one of these tags."""
+        codes = self.codes if places is None else self.codes[places]
+        return codes == ord(letters) if len(letters) == 1 else among(letters).take(codes)
 
-    def __init__(self, language: Language, tagger: WordTagger | Sudachi) -> None:
-        self.language, self.tagger = language, tagger
-        self.lexicon = Lexicon(language, None if isinstance(tagger, Sudachi) else tagger)
+    def count(self, values: NDArray[Any], starts: Ints, ends: Ints) -> Ints:
+        """Sum a mask, or integers, over each span."""
+        sums = running(values)
+        return sums[ends] - sums[starts]
 
-    def read(self, documents: Iterable[Document]) -> list[Text]:
-        split = [self.split(document) for document in documents]
-        # Learning a batch's new words together is cheaper than learning them per document.
-        every_word = itertools.chain.from_iterable(each.words for each in split)
-        self.lexicon.learn(list(itertools.islice(every_word, PART)))
-        return [self.tag(*each) for each in split]
+    def key(self, start: int, end: int) -> str:
+        return finish(" ".join(self.keys[start:end]))
 
-    def split(self, document: Document) -> Split:
-        title = clean(document.title, self.language).replace("\n", " | ")
-        prose = "\n".join(filter(None, (title, clean(document.text, self.language))))
-        if isinstance(self.tagger, Sudachi):
-            pairs = list(self.tagger.tagged(prose))
-            words = written = [word for word, _ in pairs]
-            tags = np.array([ord(tag) for _, tag in pairs], np.uint8)
-        else:
-            written = tokens.split(prose, self.language)
-            words = tokens.recased(written, prose, self.language)
-            tags = np.empty(len(words), np.uint8)
-        title_length = (written.index("\n") if "\n" in prose else len(written)) if title else 0
-        return Split(written, words, tags, title_length)
-
-    def tag(self, written: list[str], words: list[str], tags: Codes, title_length: int) -> Text:
-        keys: list[str] = []
-        traits = np.empty(len(words), TRAITS)
-        for start in range(0, len(words), PART):
-            part = slice(start, start + PART)
-            rows = self.lexicon.look_up(words[part])
-            keys += map(self.lexicon.keys.__getitem__, rows.tolist())
-            self.lexicon.traits.take(rows, out=traits[part])
-            if not isinstance(self.tagger, Sudachi):
-                tags[part] = self.tagger.tag(self.lexicon.embedded, rows)
-        if len(words) == 1:  # With no context, "Help" or "Export" names something.
-            tags[0] = ord("N")
-        letters = OVERRULING[traits["tag"], tags].tobytes()
-        codes = np.frombuffer(letters + b".", np.uint8)
-        return Text(written, words, keys, letters.decode(), codes, traits, title_length)
+    def only(self, number: int) -> "Texts":
+        """One document, with its places counted from 0."""
+        start = self.starts[number]
+        part = slice(start, self.ends[number] + len(PADDING))
+        columns = (
+            self.written,
+            self.words,
+            self.is_recased,
+            self.keys,
+            self.codes,
+            self.traits,
+            self.vectors,
+        )
+        edges = (each[[number]] - start for each in (self.starts, self.title_ends, self.ends))
+        return Texts(*(column[part] for column in columns), *edges)  # type: ignore[arg-type]

@@ -3,6 +3,7 @@
 import functools
 
 import numpy as np
+from numpy.typing import NDArray
 
 from indexer.core.arrays import Bools
 
@@ -57,3 +58,25 @@ def letter(label: str) -> str:
 def among(letters: str) -> Bools:
     """Return a table, indexed by a tag's code, that is true for these letters."""
     return np.isin(np.arange(128), list(letters.encode()))
+
+
+def overruling() -> NDArray[np.uint8]:
+    """Build the table that gives the final tag for each pair of fixed tag and predicted tag."""
+    table = np.zeros((128, 128), np.uint8)
+    for tagged in TAGS:
+        verdicts = {fixed: fixed for fixed in TAGS} | {
+            "?": "R" if tagged in "SC" else tagged,
+            # Only a number in figures belongs to a phrase, and "5G" is no number.
+            "#": tagged if tagged in "NJ" else "P",
+            "!": tagged if tagged in "STIKV" else "R",
+            # The tagger never met hyphenated words whole, and they are rarely verbs or adverbs.
+            "-": tagged if tagged in "NP" else "J",
+            # "New York" and "public key".
+            "W": tagged if tagged in "NPV" else "W",
+        }
+        for fixed, verdict in verdicts.items():
+            table[ord(fixed), ord(tagged)] = ord(verdict)
+    return table
+
+
+OVERRULING = overruling()

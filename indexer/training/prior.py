@@ -16,8 +16,10 @@ import typer
 from scipy.optimize import minimize
 
 from indexer.core.arrays import Floats
+from indexer.core.batching import batched
 from indexer.core.options import EncoderName, Options
 from indexer.extraction.default import prior, ranking
+from indexer.extraction.default.meaning import static_meaning
 from indexer.extraction.stages import Stages
 from indexer.reading.labels import read_labelled
 from indexer.text.stems import stemmed
@@ -50,22 +52,27 @@ def examples(folder: Path, encoder: EncoderName) -> tuple[list[str], list[Exampl
     found = []
     for name, share in SHARES.items():
         labelled = read_labelled(folder / f"{name}.jsonl.gz")
-        subjects = stages.subjects(stages.analyse([each.document for each in labelled]))
-        for each, subject in zip(labelled, subjects, strict=True):
-            if not subject.candidates:
-                continue
-            signals = ranking.first_signals(subject)
-            signals |= ranking.meaning(subject, subject.candidates)[2]
-            written = subject.text.written
-            phrases = ["".join(written[a:b]).strip() for a, b in subject.candidates.spans()]
-            gold = set(map(stemmed, each.keyphrases))
-            used = np.array([name not in PHRASES_ONLY or " " in phrase for phrase in phrases])
-            wanted = np.array([stemmed(phrase) in gold for phrase in phrases])[used]
-            if wanted.any():
-                table = np.array(list(signals.values()), np.float64).T[used]
-                table -= table.mean(0)
-                table = np.hstack([table, table * prior.longness(len(written))])
-                found.append(Example(table, wanted / wanted.sum() * share / len(labelled)))
+        for part in batched(labelled, max_count=50):
+            batch = stages.analyse([each.document for each in part])
+            texts, candidates = batch.texts, batch.candidates
+            assert batch.static
+            signals, _ = ranking.first_signals(batch)
+            signals |= static_meaning(texts, candidates, batch.static, batch.language).signals
+            table = np.array(list(signals.values()), np.float64).T
+            phrases = [
+                "".join(texts.written[a:b]).strip() for a, b in zip(*candidates.spans, strict=True)
+            ]
+            for number, each in enumerate(part):
+                own = np.flatnonzero(candidates.documents == number).tolist()
+                used = [n for n in own if name not in PHRASES_ONLY or " " in phrases[n]]
+                gold = set(map(stemmed, each.keyphrases))
+                wanted = np.array([stemmed(phrases[n]) in gold for n in used])
+                if wanted.any():
+                    rows = table[used] - table[used].mean(0)
+                    rows = np.hstack(
+                        [rows, rows * prior.longness(texts.ends - texts.starts)[number]]
+                    )
+                    found.append(Example(rows, wanted / wanted.sum() * share / len(labelled)))
     return list(signals), found
 
 
@@ -94,12 +101,10 @@ def fit(found: list[Example]) -> Floats:
     return np.stack([best[:count], best[:count] + best[count:]], axis=1)
 
 
-def main(
-    folder: Path,
-) -> None:
+def main(folder: Path, encoder: list[str] | None = None) -> None:
     target = Path(prior.__file__).with_suffix(".json")
     fitted = json.loads(target.read_text()) if target.exists() else {}
-    for each in ENCODERS:
+    for each in [each for each in ENCODERS if each in (encoder or ENCODERS)]:
         names, found = examples(folder, each)
         fitted[each] = dict(zip(names, fit(found).round(2).tolist(), strict=True))
     text = re.sub(r"\[\s+(\S+)\s+(\S+)\s+\]", r"[\1 \2]", json.dumps(fitted, indent=2))

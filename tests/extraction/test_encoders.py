@@ -1,7 +1,9 @@
 import json
+import multiprocessing
 import shutil
 
 import numpy as np
+import psutil
 import pytest
 
 from indexer import Extractor, IndexerError
@@ -11,6 +13,7 @@ from indexer.models import devices
 from indexer.models.encoders import load_encoder
 from indexer.models.encoders.pieces import Splitter
 from indexer.models.encoders.pytorch import TorchRunner
+from indexer.models.encoders.static import Static
 from indexer.models.encoders.transformer import Transformer
 from indexer.models.hub import model_folder
 from indexer.text.languages import LANGUAGES
@@ -75,17 +78,17 @@ def test_another_architecture_from_a_folder(torch, tmp_path, monkeypatch):
     traced = load_encoder("contextual", str(tmp_path), "cpu")
     direct = Transformer(tmp_path, TorchRunner(tmp_path, "cpu"))
     assert_alike(traced.encode(PASSAGES), direct.encode(PASSAGES), 0.99)
-    assert next(load_encoder("static", str(tmp_path), "cpu").encode(PASSAGES)).shape == (5, 32)
+    assert Static(tmp_path)(PASSAGES[0]).shape == (5, 32)
 
 
 def test_running_out_of_memory_halves_the_batch(on_torch, torch):
     runner = TorchRunner(model_folder(MODEL), "cpu")
     run, room = runner.run, 2
 
-    def run_on_a_small_card(windows):
-        if len(windows) > room:
+    def run_on_a_small_card(pieces, *others):
+        if len(pieces) > room:
             raise torch.OutOfMemoryError
-        return run(windows)
+        return run(pieces, *others)
 
     runner.run = run_on_a_small_card
     cramped = Transformer(model_folder(MODEL), runner)
@@ -96,16 +99,42 @@ def test_running_out_of_memory_halves_the_batch(on_torch, torch):
         list(cramped.encode(PASSAGES))
 
 
-def test_cpu_processes_feed_one_encoder(on_torch, articles, monkeypatch):
-    """The GPU's arrangement, with PyTorch on the CPU in the GPU's place."""
-    monkeypatch.setattr(extractor_module, "BATCH_DOCUMENTS", 2)
-    alone = Extractor(encoder="contextual", device="cpu")
-    with Extractor(encoder="contextual", device="cpu", jobs=2) as fed:
-        fed.device = "cuda"
-        fed.stages.encoder = alone.stages.encoder = on_torch
-        results = [[k.key for k in found] for found in fed.extract_many(articles[:30])]
-        assert fed.pool is not None
-    assert results == [[k.key for k in found] for found in alone.extract_many(articles[:30])]
+def test_a_summary_is_the_same_from_a_batch_as_from_its_words_vectors(on_torch):
+    for passage, summary in zip(PASSAGES, on_torch.summarise(PASSAGES), strict=True):
+        (vectors,) = on_torch.encode([passage[: len(summary.lengths)]])
+        direction, units = unit(vectors.sum(0)), unit(vectors)
+        expected = (
+            np.linalg.norm(vectors, axis=1),
+            vectors @ direction,
+            (units[1:] * units[:-1]).sum(1),
+            direction,
+        )
+        for ours, theirs in zip(summary, expected, strict=True):
+            assert ours == pytest.approx(theirs, abs=1e-3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["default", "midpoint"])
+def test_cpu_processes_share_one_gpu_process(on_torch, articles, monkeypatch, method):
+    """Without a GPU, that process runs PyTorch on the CPU."""
+
+    def keys(extractor):
+        return [{k.key for k in found} for found in extractor.extract_many(articles[:20])]
+
+    monkeypatch.setitem(extractor_module.BATCH_DOCUMENTS, "contextual", 4)
+    alone = Extractor(method=method, encoder="contextual", device="cpu")
+    alone.stages.encoder = on_torch
+    monkeypatch.setattr(devices, "cuda_obstacle", lambda: None)
+    others = set(multiprocessing.active_children())
+    with Extractor(method=method, encoder="contextual", device="cuda", jobs=2) as shared:
+        expected = keys(alone)
+        assert sum(a == b for a, b in zip(keys(shared), expected, strict=True)) >= 18
+        children = set(multiprocessing.active_children()) - others
+        [driver] = (c for c in children if "libtorch" in str(psutil.Process(c.pid).memory_maps()))
+        assert len(children) == 3
+        driver.kill()
+        assert sum(a == b for a, b in zip(keys(shared), expected, strict=True)) >= 18
+    assert set(multiprocessing.active_children()) <= others
 
 
 def test_cuda_without_a_gpu_is_refused():

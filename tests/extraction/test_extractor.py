@@ -14,7 +14,6 @@ from indexer import Document, Extractor, IndexerError
 from indexer.core.documents import MAX_CHARACTERS
 from indexer.core.options import MethodName
 from indexer.extraction import extractor as extractor_module
-from indexer.models.encoders import static
 from indexer.text import lexicon
 
 SCRAPS = [
@@ -70,16 +69,28 @@ def test_results_depend_on_neither_batch_nor_order(options, articles):
 def test_full_caches_start_afresh_and_change_nothing(extractor, articles, monkeypatch):
     expected = list(extractor.extract_many(articles))
     monkeypatch.setattr(lexicon, "CAPACITY", 300)
-    monkeypatch.setattr(static, "CAPACITY", 300)
     small = Extractor()
     assert [small.extract(text, title=title) for text, title in articles] == expected
-    assert len(small.stages.reader.lexicon.rows) < 500
-    assert len(small.stages.static.rows) < 500
+    assert len(small.stages.reader.lexicon) < 500
+
+
+def test_a_stored_word_equals_one_described_when_it_is_met(extractor, articles, monkeypatch):
+    expected, fresh = list(extractor.extract_many(articles)), Extractor()
+    monkeypatch.setattr(lexicon, "CAPACITY", 0)
+    fresh.stages.reader.lexicon._stored_hashes = fresh.stages.reader.lexicon._stored_hashes[:0]
+    assert list(fresh.extract_many(articles)) == expected
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(texts, texts), max_size=6))
+def test_no_scrap_of_text_affects_its_neighbours(extractor, pairs):
+    together = list(extractor.extract_many(Document(*pair) for pair in pairs))
+    assert together == [extractor.extract(text, title=title) for text, title in pairs]
 
 
 def test_processes_and_threads_agree_with_one_core(extractor, articles, monkeypatch):
     expected = list(extractor.extract_many(articles))
-    monkeypatch.setattr(extractor_module, "BATCH_DOCUMENTS", 5)
+    monkeypatch.setitem(extractor_module.BATCH_DOCUMENTS, "static", 4)
     with Extractor(jobs=2) as pooled:
         assert list(pooled.extract_many(articles)) == expected
         assert pooled.pool is not None
@@ -92,7 +103,7 @@ def test_processes_and_threads_agree_with_one_core(extractor, articles, monkeypa
 
 def test_a_dead_child_fails_no_later_call(extractor, articles, monkeypatch):
     expected = list(extractor.extract_many(articles))
-    monkeypatch.setattr(extractor_module, "BATCH_DOCUMENTS", 5)
+    monkeypatch.setitem(extractor_module.BATCH_DOCUMENTS, "static", 4)
     others = set(multiprocessing.active_children())
     with Extractor(jobs=2) as pooled:
         list(pooled.extract_many(articles))
@@ -103,14 +114,14 @@ def test_a_dead_child_fails_no_later_call(extractor, articles, monkeypatch):
 
 def test_ranking_keeps_to_one_thread(monkeypatch):
     extractor, threads = Extractor(), set()
-    rank = extractor.stages.rank
+    analyse = extractor.stages.analyse
 
-    def watched(subject):
-        pools = extractor.stages.thread_pools.select(user_api="blas").info()
+    def watched(documents):
+        pools = extractor.stages.thread_pools.info()
         threads.update(pool["num_threads"] for pool in pools)
-        return rank(subject)
+        return analyse(documents)
 
-    monkeypatch.setattr(extractor.stages, "rank", watched)
+    monkeypatch.setattr(extractor.stages, "analyse", watched)
     extractor.extract("Solar panels")
     assert threads == {1}
 
@@ -153,6 +164,7 @@ def test_once_fetched_it_needs_no_network_and_no_heavy_library(extractor):
 import sys
 from indexer import Extractor
 assert Extractor().extract("Solar panels")
-print(*{"spacy", "torch", "scipy", "huggingface_hub", "rattler"} & set(sys.modules), end="")
+heavy = {"spacy", "torch", "scipy", "onnxruntime", "huggingface_hub", "rattler"}
+print(*heavy & set(sys.modules), end="")
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == ""

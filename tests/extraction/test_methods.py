@@ -10,7 +10,8 @@ import pytest
 from indexer import Document
 from indexer.core.options import Options
 from indexer.extraction import graph, sif
-from indexer.extraction.papers.anchors import passages
+from indexer.extraction.candidates import Spans
+from indexer.extraction.papers.subject import subjects
 from indexer.extraction.papers.topics import topics
 from indexer.extraction.stages import Stages
 
@@ -19,6 +20,10 @@ SEEDS = range(5)
 
 def cosine(a, b):
     return a @ b / np.linalg.norm(a) / np.linalg.norm(b)
+
+
+def shares(scores):
+    return scores / scores.sum()
 
 
 def networkx_rank(weights, **options):
@@ -31,9 +36,9 @@ class Case:
 
     def __init__(self, document, **options):
         self.stages = Stages(Options(**options), "cpu")
-        subject = next(self.stages.subjects(self.stages.analyse([document])))
-        self.text, self.candidates = subject.text, subject.candidates
-        self.scores = self.stages.rank(subject).scores
+        self.batch = batch = self.stages.analyse([document])
+        self.text, self.candidates = batch.texts, batch.candidates
+        self.scores = self.stages.method.rank(batch).scores
         self.nodes = range(len(self.candidates))
         self.spans = [[] for _ in self.nodes]
         found = self.candidates
@@ -43,10 +48,10 @@ class Case:
     def vectors(self):
         """SIF means of Embed Anchors: the candidates', and the document's."""
         text = self.text
-        each = np.vstack(list(self.stages.encoder.encode(passages(text))))
-        each = each - self.stages.centre
+        each = np.vstack(list(next(subjects(self.batch)).encoded))
+        keys = text.keys[: len(each)]
         weights = [sif.SMOOTHING / (sif.SMOOTHING + 10**-r) for r in text.traits["rarity"]]
-        anchors = {key: each[np.array(text.keys) == key].mean(0) for key in text.keys}
+        anchors = {key: each[np.array(keys) == key].mean(0) for key in keys}
         phrases = [
             np.mean([weights[i] * anchors[text.keys[i]] for i in range(*spans[0])], axis=0)
             for spans in self.spans
@@ -83,8 +88,21 @@ def test_pagerank_agrees_with_networkx(seed):
     weights[3] = 0
     restart = random.random(12)
     expected = networkx_rank(weights, alpha=0.3, personalization=dict(enumerate(restart)))
-    assert graph.pagerank(weights, damping=0.3, restart=restart) == pytest.approx(expected)
-    assert graph.pagerank(weights) == pytest.approx(networkx_rank(weights))
+    assert shares(graph.pagerank(weights, damping=0.3, restart=restart)) == pytest.approx(expected)
+    assert shares(graph.pagerank(weights)) == pytest.approx(networkx_rank(weights))
+    stack = graph.pagerank(
+        np.stack([weights.T, weights]), damping=0.3, restart=np.stack([restart] * 2), steps=12
+    )
+    assert shares(stack[1]) == pytest.approx(expected, rel=1e-4)
+
+
+def test_proximity_stays_inside_each_graph():
+    spans = Spans(np.array([0, 1, 4, 8, 9]), np.array([2, 2, 5, 9, 10]))
+    first, second = graph.proximity(
+        spans, np.array([0, 0, 0, 1, 1]), np.array([0, 1, 2, 0, 2]), shape=(2, 3), neighbours=9
+    )
+    assert first == pytest.approx(np.array([[0, 0, 1], [0, 0, 1], [1, 1, 0]]) / 3)
+    assert second.tolist() == [[0, 0, 1], [0, 0, 0], [1, 0, 0]]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -114,7 +132,7 @@ def test_topics_join_phrases_that_share_stems():
 
 def test_multipartite(document):
     case = Case(document, method="multipartite")
-    assert case.scores == pytest.approx(case.multipartite(lambda i, j: 1))
+    assert shares(case.scores) == pytest.approx(case.multipartite(lambda i, j: 1), rel=1e-4)
 
 
 @pytest.mark.parametrize("encoder", ["static", "contextual"])
@@ -122,7 +140,7 @@ def test_midpoint(document, encoder):
     case = Case(document, method="midpoint", encoder=encoder)
     v, d = case.vectors()
     expected = case.multipartite(lambda i, j: max(cosine((v[i] + v[j]) / 2, d), 0))
-    assert case.scores == pytest.approx(expected, rel=1e-3)
+    assert shares(case.scores) == pytest.approx(expected, rel=1e-3)
 
 
 def test_sifrank_and_its_position_bias(document):
@@ -146,7 +164,8 @@ def test_textrank(document):
         if a != b and a in words and b in words and {tag_a, tag_b} <= set("NPJW"):
             words.add_edge(a, b)
     ranks = networkx.pagerank(words, tol=1e-13, max_iter=2000)
-    assert case.scores == pytest.approx([sum(map(ranks.get, phrase)) for phrase in phrases])
+    expected = np.array([sum(map(ranks.get, phrase)) for phrase in phrases])
+    assert shares(case.scores) == pytest.approx(shares(expected))
 
 
 def test_key2vec_is_a_fixed_point_of_its_equation(document):
@@ -184,7 +203,8 @@ def test_key2vec_trims_chunks_and_drops_numeric_entities():
     text = (
         "Last Tuesday the new solar farm in Kenya raised $5 million, or 20 percent of its budget."
     )
-    assert Case(Document(text), method="key2vec").candidates.keys == [
+    case = Case(Document(text), method="key2vec")
+    assert case.candidates.keys(case.text) == [
         "solar farm",
         "kenya",
         "budget",

@@ -82,8 +82,8 @@ def test_an_acronym_and_its_words_take_one_place_without_brackets(phrases):
     ],
 )
 def test_a_short_name_that_may_mean_another_thing_stays_itself(extractor, text, key):
-    (analysis,) = extractor.stages.analyse([Document(text)])
-    assert key in analysis.candidates.keys
+    batch = extractor.stages.analyse([Document(text)])
+    assert key in batch.candidates.keys(batch.texts)
 
 
 def test_no_phrase_is_a_fragment_of_a_better_one(extractor, articles):

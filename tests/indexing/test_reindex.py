@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+from dataclasses import replace
 
 import pytest
 from elastic_transport import Urllib3HttpNode
@@ -8,6 +9,7 @@ from elastic_transport import Urllib3HttpNode
 from indexer import Extractor, IndexerError
 from indexer.changes import feed, reader
 from indexer.cluster.catalog import describe
+from indexer.cluster.settings import save
 from indexer.core.documents import MAX_CHARACTERS
 from indexer.enrichment import enrich
 from indexer.enrichment.choices import Choices
@@ -17,6 +19,7 @@ from indexer.enrichment.reindex import reindex
 from indexer.extraction.stages import Stages
 from indexer.queueing.status import status
 from indexer.search import Searcher, SearchRequest
+from indexer.text.languages import LANGUAGES
 from tests.processes import eventually, run_cli, start_cli
 from tests.writers import Audit, Writers
 
@@ -76,16 +79,17 @@ def test_without_its_saved_progress_a_run_scans_and_writes_nothing(docs):
     assert docs.run() == {"current": 5}
 
 
+@pytest.mark.slow
 def test_ctrl_c_and_resume(docs, server_url):
-    docs.fill(6000)
+    docs.fill(20_000)
     env = {"INDEXER_URL": server_url}
     with start_cli("reindex", docs.index, "--jobs", 1, env=env, stderr=subprocess.PIPE) as process:
         eventually(lambda: docs.enriched() >= 1000)
         process.send_signal(signal.SIGINT)
         said = process.communicate()[1]
     assert process.returncode == 130 and "carries on" in said and "Traceback" not in said
-    assert 0 < docs.run().total() <= 5500
-    assert docs.enriched() == 6000
+    assert 0 < docs.run().total() <= 19_500
+    assert docs.enriched() == 20_000
 
 
 def test_ranges_hold_a_batch_however_sparse_the_history(docs, monkeypatch):
@@ -189,6 +193,16 @@ def test_an_older_release_stands_back(docs, monkeypatch):
     with pytest.raises(IndexerError, match="upgrade this node"):
         docs.run()
     assert not docs.terms("1")
+
+
+def test_a_node_with_other_weights_says_so_instead_of_writing(docs):
+    docs.put("1", REEF)
+    [route] = Planner(docs.client, docs.index).prepare().routes
+    save(docs.client, route.destination.name, replace(route.settings, weights="0123456789ab"))
+    with pytest.raises(IndexerError, match=r"model files .* differ from the index's \(0123"):
+        docs.run(options={"top": 3})
+    assert not docs.terms("1")
+    assert docs.run(options={"model": LANGUAGES["en"].model}) == {"written": 1}
 
 
 def test_a_model_that_does_not_load_never_reaches_the_index(docs, tmp_path):

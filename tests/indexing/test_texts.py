@@ -60,7 +60,12 @@ def reading(*fields):
 def test_only_what_decides_the_phrases_changes_the_digest():
     base = reading("title", "text")
     same = [{"search": {"boost": 2}}, {"fields": ("text", "title")}, {"scan": 3}]
-    other = [{"fields": ("title",)}, {"options": Options(top=5)}, {"revision": 99}, {"lists": "a"}]
+    other = [
+        {"fields": ("title",)},
+        {"options": Options(top=5)},
+        {"revision": 99},
+        {"weights": "a"},
+    ]
     assert {dataclasses.replace(base, **each).digest for each in same} == {base.digest}
     assert base.digest not in {dataclasses.replace(base, **each).digest for each in other}
 

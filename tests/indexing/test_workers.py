@@ -14,7 +14,7 @@ from kombu import Connection
 from indexer.core.errors import IndexerError
 from indexer.local.daemon import free_port
 from indexer.queueing import backfill
-from tests.indexing.stack import WORKER
+from tests.indexing.stack import WORKER, children
 from tests.processes import eventually, run_cli
 from tests.shared_data import needs_data, rows
 
@@ -87,7 +87,22 @@ def test_a_queued_backfill_isolates_a_document_that_kills_workers(stack, docs, p
     assert "nothing to do" in run_cli("reindex", docs.index, "--queue", env=stack.env).stdout
 
 
-def test_the_pool_that_a_gpu_worker_uses_works_too(stack, docs):
+@pytest.mark.slow
+def test_one_worker_command_shares_the_gpu_among_its_processes(stack, docs, tmp_path):
+    """Without a GPU, the process that would drive it runs PyTorch on the CPU."""
+    pytest.importorskip("transformers")
+    (tmp_path / "sitecustomize.py").write_text(
+        "from indexer.models import devices\ndevices.cuda_obstacle = lambda: None"
+    )
+    docs.fill(300)
+    env = {"PYTHONPATH": str(tmp_path), "INDEXER_DEVICE": "cuda"}
+    worker = stack.worker("--concurrency", 2, env=env)
+    flags = ("--queue", "--encoder", "contextual")
+    assert "300 written" in run_cli("reindex", docs.index, *flags, env=stack.env).stdout
+    assert sum("libtorch" in str(each.memory_maps()) for each in children(worker)) == 1
+
+
+def test_the_solo_pool_works_too(stack, docs):
     docs.fill(3)
     stack.worker("--pool", "solo")
     assert "3 written" in run_cli("reindex", docs.index, "--queue", env=stack.env).stdout
@@ -127,14 +142,14 @@ def test_a_worker_without_a_gpu_does_not_import_pytorch(stack):
 
 @pytest.mark.slow
 def test_a_busy_worker_outlives_redis(stack, docs, own_broker):
-    docs.fill(1200)
+    docs.fill(12_000)
     worker = stack.worker("--concurrency", 2)
     stack.watcher(docs.index)
     eventually(lambda: stack.broker.redis.keys("*:claim:*"))
     own_broker.kill()
     eventually(lambda: "Connection to broker lost" in stack.log.read_text())
     own_broker.start()
-    eventually(lambda: worker.poll() is not None or docs.enriched() == 1200, 180)
+    eventually(lambda: worker.poll() is not None or docs.enriched() == 12_000, 180)
     assert worker.poll() is None
 
 

@@ -1,92 +1,81 @@
 """The default method's candidates: every noun phrase that names a subject, nested ones too."""
 
-import bisect
-import functools
-import re
-from collections.abc import Iterable
-
 import numpy as np
 
-from indexer.core.arrays import Bools, Ints
-from indexer.extraction.candidates import RUN, Candidates, Span, span_key
+from indexer.core.arrays import Bools, Ints, changes, spread
+from indexer.extraction.candidates import Aliases, Candidates, Spans
 from indexer.extraction.default.acronyms import definitions
+from indexer.extraction.default.grammar import LONGEST, nested_phrases
 from indexer.extraction.default.names import short_forms
 from indexer.extraction.phrase_lists import PhraseLists
 from indexer.text.languages import Language
-from indexer.text.tagged import Text
-from indexer.text.tags import among
-
-LONGEST = 6
-"""The most words in a phrase of the default method."""
-MOST_SPANS = 700_000
-"""No prose within the length limit has this many spans. A text of only nouns could fill memory."""
+from indexer.text.tagged import Texts
 
 
-def index_terms(text: Text, language: Language, lists: PhraseLists, top: int) -> Candidates:
+def index_terms(texts: Texts, language: Language, lists: PhraseLists, top: int) -> Candidates:
     """Phrases that name a subject, with acronyms and short names counted as the full form."""
-    spans = nested_phrases(text, language)
-    aliases = {short: lists.preferred(full) for short, full in short_forms(text, language)}
-    for acronym, span in definitions(text):
-        aliases.setdefault(acronym, lists.preferred(span_key(text, *span)))
-        # An acronym's definition replaces the spans inside it, whatever the grammar says.
-        inside = slice(*(bisect.bisect_left(spans, (edge, 0)) for edge in span))
-        spans[inside] = [span]
-    candidates = lists.candidates(text, spans, aliases)
-    return candidates.only(names_a_subject(text, candidates))
+    acronyms, spelled_out = definitions(texts)
+    names, full_names = short_forms(texts, language)
+    spans = with_units(nested_phrases(texts, language.phrase), spelled_out)
+    short = np.concatenate([names, acronyms])
+    full = Spans(*map(np.concatenate, zip(full_names, spelled_out, strict=True)))
+    aliases = None
+    if len(short):
+        full_ids = texts.ids(*full)
+        keys = map(texts.key, full.starts.tolist(), full.ends.tolist())
+        aliases = Aliases(
+            texts.ids(short, short + 1), full_ids, dict(zip(full_ids.tolist(), keys, strict=True))
+        )
+    candidates = lists.candidates(texts, spans, aliases)
+    return candidates.only(names_a_subject(texts, candidates))
 
 
-def enclosing_counts(text: Text, candidates: Candidates) -> Ints:
-    """For each candidate, the count of the commonest noun phrase that begins or ends with it."""
-    starts, ends, owners = candidates.starts, candidates.ends, candidates.owners
-    lengths = ends - starts
-    is_solid = among("NPJ")[text.codes[starts]] & among("NPJ")[text.codes[ends - 1]]
-    counts = candidates.counts[owners] * is_solid
-    # Rows run from long to short, so a running maximum reaches all that are longer.
-    longest = lengths.max(initial=0) + 1
-    table = np.zeros((longest, 2, len(text.codes)), np.int32)
-    table[longest - lengths, 0, starts] = table[longest - lengths, 1, ends] = counts
-    table = np.maximum.accumulate(table, out=table)
-    longer = longest - lengths - 1
-    enclosing = np.zeros(len(candidates), np.int32)
-    np.maximum.at(enclosing, owners, np.maximum(table[longer, 0, starts], table[longer, 1, ends]))
-    return enclosing
+def with_units(spans: Spans, units: Spans) -> Spans:
+    """Add spans that are phrases whatever their tags. They replace the spans that start inside."""
+    if not len(units.starts):
+        return spans
+    kept = np.ones(len(spans.starts), np.bool_)
+    kept[
+        spread(spans.starts.searchsorted(units.starts), spans.starts.searchsorted(units.ends))[0]
+    ] = False
+    packed = np.concatenate([(starts << 32 | ends) for starts, ends in (spans.only(kept), units)])
+    packed.sort()
+    packed = packed[changes(packed)]
+    return Spans(packed >> 32, packed & 0xFFFFFFFF)
 
 
-def nested_phrases(text: Text, language: Language) -> list[Span]:
-    """Every span that the language's grammar allows, those inside longer ones too."""
-    spans: list[Span] = []
-    for run in RUN.finditer(text.tags):
-        offset, end = run.span()
-        in_run = matches(language.phrase, run[0], text.tags[end : end + 1] == "T")
-        spans += [(offset + a, offset + b) for a, b in in_run]
-        if len(spans) > MOST_SPANS:
-            break
-    return spans
-
-
-@functools.lru_cache(20_000)
-def matches(grammar: str, tags: str, has_object: bool) -> Iterable[Span]:
-    """The spans of `tags` that match the grammar.
-
-    A verb form can end a phrase, as in "machine learning", unless an object follows it.
-    """
-    pattern = re.compile(grammar)
-    last = len(tags) - (has_object and tags[-1] in "GM")
-    return [
-        (start, end)
-        for start in range(last)
-        for end in range(start + 1, min(start + LONGEST, last) + 1)
-        if pattern.fullmatch(tags, start, end)
-    ]
-
-
-def names_a_subject(text: Text, candidates: Candidates) -> Bools:
+def names_a_subject(texts: Texts, candidates: Candidates) -> Bools:
     """Mask out generic phrases such as "proposed method", and lone verb forms that occur once."""
-    places, recurs = candidates.places, candidates.counts > 1
-    tags = text.codes[places]
-    is_single = places[:, 0] == places[:, -1]
-    is_telling = (among("NPJDGM")[tags] & ~text.traits["generic"][places]).any(1)
-    is_compound = recurs & ~is_single & (tags == ord("N")).all(1)  # "time series"
-    is_verb = is_single & ~recurs & among("GM")[tags[:, 0]] & (len(candidates) > 1)
-    named: Bools = (is_telling | is_compound) & ~is_verb
+    (starts, ends), recurs = candidates.spans, candidates.counts > 1
+    lengths = ends - starts
+    is_telling = texts.count(texts.tagged("NPJDGM") & ~texts.traits["generic"], starts, ends) > 0
+    is_all_nouns = texts.count(texts.tagged("N"), starts, ends) == lengths
+    has_others = np.bincount(candidates.documents)[candidates.documents] > 1
+    is_verb = (lengths == 1) & ~recurs & texts.tagged("GM", starts) & has_others
+    named: Bools = (
+        is_telling | (recurs & (lengths > 1) & is_all_nouns)
+    ) & ~is_verb  # "time series"
     return named
+
+
+def enclosing_counts(texts: Texts, candidates: Candidates) -> Ints:
+    """For each candidate, the count of the commonest noun phrase that begins or ends with it.
+
+    Phrases that occur once are left out, so the result is 0 or at least 2.
+    """
+    counts = candidates.counts.take(candidates.owners)
+    recurring = (counts > 1).nonzero()[0]
+    starts, ends, owners = (
+        each.take(recurring) for each in (candidates.starts, candidates.ends, candidates.owners)
+    )
+    counts = counts.take(recurring) * (texts.tagged("NPJ", starts) & texts.tagged("NPJ", ends - 1))
+    lengths = np.minimum(ends - starts, LONGEST + 1)
+    by_start, by_end = np.zeros((2, len(texts.codes)), np.intp)
+    enclosing = np.zeros(len(candidates), np.intp)
+    for length in range(lengths.max(initial=0), 0, -1):
+        these = (lengths == length).nonzero()[0]
+        first, last, own = starts.take(these), ends.take(these), counts.take(these)
+        before, after = by_start.take(first), by_end.take(last)
+        np.maximum.at(enclosing, owners.take(these), np.maximum(before, after))
+        by_start[first], by_end[last] = np.maximum(before, own), np.maximum(after, own)
+    return enclosing

@@ -11,26 +11,30 @@ from importlib.resources import files
 
 import numpy as np
 
-from indexer.core.arrays import Floats
+from indexer.core.arrays import Floats, Ints
 from indexer.extraction.method import Signals
 
 SHORT, LONG = 170, 9000
 
 
-def longness(words: int) -> float:
-    """A text's length on a log scale, from 0 for an abstract to 1 for a whole paper."""
-    return min(max(math.log(words / SHORT) / math.log(LONG / SHORT), 0), 1)
+def longness(words: Ints) -> Floats:
+    """Each text's length on a log scale, from 0 for an abstract to 1 for a whole paper."""
+    scaled: Floats = np.log(np.clip(words, SHORT, LONG) / SHORT) / math.log(LONG / SHORT)
+    return scaled.astype(np.float32)
 
 
 @functools.cache
 def weights(encoder: str, names: tuple[str, ...]) -> Floats:
+    """Shaped (2, signal, 1): the weights in a short text, and how they change in a long one."""
     fitted = json.loads((files(__package__) / "prior.json").read_text())[encoder]
-    return np.array([fitted[name] for name in names]).T
+    short, long = np.array([fitted[name] for name in names], np.float32).T
+    return np.stack([short, long - short])[..., None]
 
 
-def terms(signals: Signals, *, words: int, has_context: bool) -> Floats:
-    """Return each signal's term in the prior's logarithm, shaped (signal, candidate)."""
-    short, long = weights("contextual" if has_context else "static", tuple(signals))
-    mixed = short + longness(words) * (long - short)
-    products: Floats = np.array(list(signals.values()), np.float64) * mixed[:, None]
+def terms(signals: Signals, longnesses: Floats, *, has_context: bool) -> Floats:
+    """Each signal's term in the prior's logarithm, shaped (signal, candidate)."""
+    short, change = weights("contextual" if has_context else "static", tuple(signals))
+    products: Floats = change * longnesses
+    products += short
+    products *= np.array(list(signals.values()), np.float32)
     return products

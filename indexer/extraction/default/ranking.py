@@ -5,78 +5,100 @@ and an edge weighs co-occurrence × the midpoint's cosine to the text × the pri
 """
 
 import functools
+from collections.abc import Iterator
 
 import numpy as np
 
-from indexer.core.arrays import Floats, unit
-from indexer.extraction.candidates import Candidates, best
+from indexer.core.arrays import Floats, Ints, ranks
+from indexer.core.options import EdgePoint
+from indexer.extraction.candidates import Candidates, Spans
 from indexer.extraction.default import prior, signals
+from indexer.extraction.default.meaning import Meaning, contextual_meaning, static_meaning
 from indexer.extraction.graph import edge_meaning, pagerank, proximity
-from indexer.extraction.method import Ranking, Signals, Subject
-from indexer.extraction.sif import sif_weights
-from indexer.models.encoders import Encoder
-from indexer.text.languages import Language
-from indexer.text.tags import among
+from indexer.extraction.method import Batch, Edge, Ranking, Signals
 
-NODES = 48
-NEIGHBOURS = 12
-DAMPING = 0.2
-SAMPLE = 1024
-"""A long text's vector is made from at most this many words, evenly spread."""
+FINALISTS = 40
+"""How many of a document's candidates get the signals that need vectors."""
+NODES = 24
+"""How many of those enter its graph. The rest keep their prior as their score."""
+NEIGHBOURS = 8
+DAMPING, STEPS = 0.2, 3
 
 
-def rank(subject: Subject) -> Ranking:
-    has_context = subject.options.encoder != "static"
-    weigh = functools.partial(prior.terms, words=len(subject.text.tags), has_context=has_context)
+def rank(batch: Batch) -> Ranking:
+    texts, options = batch.texts, batch.options
+    assert batch.static
+    weigh = functools.partial(prior.terms, has_context=bool(batch.encoder))
+    longness = prior.longness(texts.ends - texts.starts)
 
-    first = first_signals(subject)
-    first_terms = weigh(first)
+    first, vectors = first_signals(batch)
+    first_terms = weigh(first, longness.take(batch.candidates.documents))
     # False for "Parkinson" if "'s disease" always follows it.
     stands_alone = first[signals.ENCLOSED] < 1
     merits = np.where(stands_alone, first_terms.sum(0), -np.inf)
-    kept = stands_alone & best(merits, max(NODES, 2 * subject.options.top))
-    candidates = subject.candidates.only(kept)
-    vectors, document, second = meaning(subject, candidates)
-    terms = np.vstack([first_terms[:, kept], weigh(second)])
-    restart = np.exp(terms.sum(0))
+    kept = stands_alone & batch.candidates.best(merits, max(FINALISTS, 2 * options.top))
+    candidates = batch.candidates.only(kept)
 
-    edges = edge_meaning(vectors, document, subject.options.edge_point)
-    graph = proximity(candidates, neighbours=NEIGHBOURS) * edges * restart
-    scores = pagerank(graph, damping=DAMPING, restart=restart)
-    return Ranking(candidates, scores, graph, dict(zip([*first, *second], terms, strict=True)))
+    meaning = static_meaning(texts, candidates, batch.static, batch.language)
+    second_terms = weigh(meaning.signals, longness.take(candidates.documents))
+    scores = np.exp(merits[kept] + second_terms.sum(0))
 
+    nodes = graph_nodes(candidates, scores, len(texts))
+    restart = np.append(scores, np.float32(0))[nodes]
+    graphs = edge_weights(candidates, nodes, meaning, options.edge_point)
+    graphs *= restart[:, None, :]
+    scores[nodes[nodes >= 0]] = pagerank(graphs, damping=DAMPING, restart=restart, steps=STEPS)[
+        nodes >= 0
+    ]
 
-def first_signals(subject: Subject) -> Signals:
-    """The signals that are cheap enough to take for every candidate."""
-    text, candidates, language = subject.text, subject.candidates, subject.language
-    found = signals.use_signals(text, candidates, language)
-    found |= signals.form_signals(text, candidates, language)
-    for opening in subject.encoded:
-        found |= signals.context_signals(candidates, opening)
-    return found
+    def terms() -> Signals:
+        rows = [*first_terms[:, kept], *second_terms]
+        return dict(zip([*first, *meaning.signals], rows, strict=True))
 
-
-def meaning(subject: Subject, candidates: Candidates) -> tuple[Floats, Floats, Signals]:
-    """The candidates' and the document's static SIF vectors, and the signals that they give."""
-    text, static, places = subject.text, subject.static, candidates.places
-    assert static
-    sample = np.flatnonzero(among("NPJWDGM")[text.codes])
-    sample = sample[:: len(sample) // SAMPLE + 1]
-    needed = np.union1d(sample, places)
-    (vectors,) = static.encode([[text.words[place] for place in needed.tolist()]])
-    weights = sif_weights(text.traits["rarity"][needed])
-
-    rows, sampled = needed.searchsorted(places), needed.searchsorted(sample)
-    document = weights[sampled] @ vectors[sampled]
-    members = np.zeros((len(candidates), len(needed)), np.float32)
-    members[np.arange(len(candidates))[:, None], rows] = weights[rows]
-    related, plainness = vectors @ unit(document), vectors @ plain(static, subject.language)
-    found = signals.meaning_signals(related[rows], plainness[rows], subject.language)
-    return members @ vectors, document, found
+    return Ranking(candidates, scores, terms, functools.partial(edges, graphs, nodes), vectors)
 
 
-@functools.lru_cache(4)
-def plain(static: Encoder, language: Language) -> Floats:
-    """The mean direction of the weak words, which reveals similar words that are on no list."""
-    (vectors,) = static.encode([sorted(language.weak_words)])
-    return unit(vectors.sum(0))
+def first_signals(batch: Batch) -> tuple[Signals, Floats | None]:
+    """The signals that every candidate gets, and the documents' contextual vectors if any."""
+    texts, candidates, language = batch.texts, batch.candidates, batch.language
+    found = signals.use_signals(texts, candidates, language)
+    found |= signals.form_signals(texts, candidates, language)
+    if not batch.encoder:
+        return found, None
+    vectors, in_context = contextual_meaning(texts, candidates, batch.encoder)
+    return found | in_context, vectors
+
+
+def graph_nodes(candidates: Candidates, scores: Floats, documents: int) -> Ints:
+    """Each document's best candidates, shaped (document, node) and padded with -1."""
+    chosen = candidates.best(scores, NODES).nonzero()[0]
+    owners = candidates.documents[chosen]
+    nodes = np.full((documents, NODES), -1)
+    nodes[owners, ranks(owners)] = chosen
+    return nodes
+
+
+def edge_weights(candidates: Candidates, nodes: Ints, meaning: Meaning, point: EdgePoint) -> Floats:
+    """Co-occurrence × meaning, shaped (document, node, node)."""
+    node_of = np.full(len(candidates) + 1, -1)
+    node_of[nodes] = np.arange(NODES)
+    in_graph = (node_of.take(candidates.owners) >= 0).nonzero()[0]
+    owners, spans = (
+        candidates.owners.take(in_graph),
+        Spans(candidates.starts, candidates.ends).only(in_graph),
+    )
+    weights = proximity(
+        spans,
+        candidates.documents.take(owners),
+        node_of.take(owners),
+        shape=(len(nodes), NODES),
+        neighbours=NEIGHBOURS,
+    )
+    if len(candidates):  # Padding has no edges, so any vector will do for it.
+        weights *= edge_meaning(meaning.phrases.take(nodes, axis=0), meaning.documents, point)
+    return weights
+
+
+def edges(graphs: Floats, nodes: Ints) -> Iterator[Edge]:
+    for document, source, target in np.argwhere(graphs > 0):
+        yield nodes[document, source], nodes[document, target], graphs[document, source, target]

@@ -1,44 +1,80 @@
 """Choosing the default method's phrases: the best ones that do not repeat each other."""
 
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from indexer.extraction.candidates import span_key
+import numpy as np
+
+from indexer.core.arrays import Ints
 from indexer.extraction.default.acronyms import initials
 from indexer.extraction.method import Ranking
-from indexer.text.tagged import Text
+from indexer.text.tagged import Texts
 
 RECURRING = 3
 PADDING = re.compile(".*OT?|[WG]+")
 
+Finalist = tuple[int, int, int, int, int, bool, bool]
+"""A candidate's number, id, start, end and count; whether it is an acronym, and may be padded."""
 
-def distinct(text: Text, ranking: Ranking) -> Iterator[int]:
-    """Yield candidates best first, skipping those that only repeat a better one."""
-    candidates = ranking.candidates
-    spans, counts = candidates.spans(), candidates.counts.tolist()
+
+def distinct(texts: Texts, ranking: Ranking, top: int) -> Ints:
+    candidates, order = ranking.candidates, ranking.best_first()
+    starts, ends = candidates.spans.only(order)
+    is_acronym = (ends - starts == 1) & texts.traits["acronym"][starts]
+    may_be_padded = texts.tagged("WG", starts) | (texts.count(texts.tagged("O"), starts, ends) > 0)
+    columns = (
+        order,
+        candidates.ids[order],
+        starts,
+        ends,
+        candidates.counts[order],
+        is_acronym,
+        may_be_padded,
+    )
+    lists = [column.tolist() for column in columns]
+    edges = candidates.documents.searchsorted(np.arange(len(texts) + 1)).tolist()
+    has_acronym = np.bincount(candidates.documents, is_acronym, len(texts)).tolist()
+    chosen: list[int] = []
+    for (start, end), acronyms in zip(itertools.pairwise(edges), has_acronym, strict=True):
+        finalists = zip(*[column[start:end] for column in lists], strict=True)
+        chosen += itertools.islice(
+            unrepeated(texts, finalists, candidates.full_keys, acronyms), top
+        )
+    return np.array(chosen, np.intp)
+
+
+def unrepeated(
+    texts: Texts, finalists: Iterable[Finalist], full_keys: Mapping[int, str], has_acronym: float
+) -> Iterator[int]:
+    """Yield one document's candidates best first, skipping those that only repeat a better one."""
     # Keys between bars and spaces, so that one search finds a whole key or any run of its words.
     taken = passed_over = ""
     recurring: list[str] = []
     spelled_out: set[str] = set()
     acronyms: set[str] = set()
-    for number in ranking.best_first():
-        key, (start, end), is_once = candidates.keys[number], spans[number], counts[number] == 1
-        words, padding = f" {key} ", PADDING.match(text.tags, start, end)
-        letters = "".join(initials(key)) if key.count(" ") >= 2 else ""  # Two match by chance.
-        is_acronym = end - start == 1 and text.traits["acronym"][start]
-        if words in taken or (is_once and words in passed_over):
+    for number, id, start, end, count, is_acronym, may_be_padded in finalists:
+        key = full_keys.get(id) or texts.key(start, end)
+        words = f" {key} "
+        if words in taken or (count == 1 and words in passed_over):
             continue  # A fragment.
+        padding = may_be_padded and PADDING.match(texts.tags, start, end)
+        # The initials of two words would match by chance.
+        letters = initials(key) if has_acronym and key.count(" ") >= 2 else ""
         if (
-            (padding and f"| {span_key(text, padding.end(), end)} |" in taken)  # "new heat pump"
-            or (is_once and any(core in words for core in recurring))  # "heat pump ices"
+            (padding and f"| {texts.key(padding.end(), end)} |" in taken)  # "new heat pump"
+            or (
+                recurring and count == 1 and any(core in words for core in recurring)
+            )  # "heat pump ices"
             or (key in spelled_out if is_acronym else letters in acronyms)
         ):
             passed_over += f"|{words}|"
             continue
         taken += f"|{words}|"
-        spelled_out.add(letters)
+        if letters:
+            spelled_out.add(letters)
         if is_acronym:
             acronyms.add(key)
-        if counts[number] >= RECURRING and " " in key:
+        if count >= RECURRING and " " in key:
             recurring.append(words)
         yield number

@@ -5,32 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from indexer.core.arrays import Floats
+from indexer.core.arrays import Floats, spread
 from indexer.extraction.candidates import Candidates
-from indexer.extraction.method import Encoding
 from indexer.extraction.sif import sif_weights
-from indexer.text.tagged import Text
-from indexer.text.tags import among
-
-PASSAGE = 200
-
-
-def passages(text: Text) -> Iterator[list[str]]:
-    """The whole text, in runs of whole sentences that suit one pass of an encoder."""
-    start = 0
-    while start < len(text.words):
-        end = start + PASSAGE
-        if end < len(text.words):
-            end = text.tags.rfind(".", start + PASSAGE // 2, end) + 1 or end
-        yield text.words[start:end]
-        start = end
-
-
-WHOLE_TEXT = Encoding(lambda text, _: list(passages(text)), centred=True)
+from indexer.text.tagged import Texts
 
 
 def sif_means(
-    text: Text, candidates: Candidates, encoded: Iterator[Floats]
+    text: Texts, candidates: Candidates, encoded: Iterator[Floats]
 ) -> tuple[Floats, Floats]:
     """A vector for each candidate, and the document's. `encoded` has a matrix for each passage.
 
@@ -39,13 +21,12 @@ def sif_means(
     """
     firsts = candidates.firsts
     starts, sizes = candidates.starts[firsts], (candidates.ends - candidates.starts)[firsts]
-    offsets = sizes.cumsum() - sizes
-    places = np.repeat(starts - offsets, sizes) + np.arange(sizes.sum())
+    places, offsets = spread(starts, starts + sizes)
     numbers: dict[str, int] = {}
     for place in places.tolist():
         numbers.setdefault(text.keys[place], len(numbers))
     anchor_of = np.array([numbers.get(key, -1) for key in text.keys])
-    is_word = ~among(",(.")[text.codes[:-1]]
+    is_word = ~text.tagged(",(.")
     weights = sif_weights(text.traits["rarity"]) * is_word
 
     first = next(encoded)

@@ -4,29 +4,35 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from indexer.extraction.candidates import LONGEST_RUN, RUN, Candidates, Span
+from indexer.extraction.candidates import LONGEST_RUN, Candidates, Spans
 from indexer.extraction.phrase_lists import PhraseLists
 from indexer.text.languages import Language
-from indexer.text.tagged import Text
+from indexer.text.tagged import Texts
+
+RUN = re.compile("[NPJW]{1,41}")
+"""Cutting long runs keeps the grammar's search linear in the text."""
 
 
-def noun_phrases(text: Text, language: Language) -> list[Span]:
+def noun_phrases(texts: Texts, language: Language) -> Spans:
     """The longest runs of adjectives and nouns."""
-    return [
-        (run.start() + phrase.start(), run.start() + phrase.end())
-        for run in RUN.finditer(text.tags)
-        for phrase in re.finditer(language.noun_phrase, run[0])
-        if len(phrase[0]) <= LONGEST_RUN
-    ]
+    grammar = re.compile(language.noun_phrase)
+    found = (
+        each.span()
+        for run in RUN.finditer(texts.tags)
+        for each in grammar.finditer(texts.tags, *run.span())
+    )
+    return Spans.of([(start, end) for start, end in found if end - start <= LONGEST_RUN])
 
 
 @dataclass(frozen=True)
 class Commonest:
-    """Finds a text's candidates and keeps the commonest, so that cost stays linear in the text."""
+    """Finds candidates and keeps each text's commonest, so that cost stays linear in the text."""
 
-    spans: Callable[[Text, Language], list[Span]] = noun_phrases
+    spans: Callable[[Texts, Language], Spans] = noun_phrases
     limit: int = 400
 
-    def __call__(self, text: Text, language: Language, lists: PhraseLists, top: int) -> Candidates:
-        found = lists.candidates(text, self.spans(text, language), {})
-        return found.commonest(max(self.limit, top))
+    def __call__(
+        self, texts: Texts, language: Language, lists: PhraseLists, top: int
+    ) -> Candidates:
+        found = lists.candidates(texts, self.spans(texts, language))
+        return found.only(found.best(found.counts, max(self.limit, top)))

@@ -3,11 +3,11 @@
 import functools
 from typing import TYPE_CHECKING
 
-from indexer.extraction.candidates import LONGEST_RUN, Span
-from indexer.extraction.papers.anchors import passages
+from indexer.extraction.candidates import LONGEST_RUN, Spans
+from indexer.extraction.papers.subject import passages
 from indexer.models.spacy_models import load_spacy_model
 from indexer.text.languages import Language
-from indexer.text.tagged import Text
+from indexer.text.tagged import Texts
 
 if TYPE_CHECKING:
     from spacy.language import Language as Nlp
@@ -22,25 +22,28 @@ def parser(language: Language) -> "Nlp":
     return load_spacy_model(language.spacy_model, exclude=["lemmatizer", "senter"])
 
 
-def chunks_and_entities(text: Text, language: Language) -> list[Span]:
+def chunks_and_entities(texts: Texts, language: Language) -> Spans:
     from spacy.tokens import Doc
 
     nlp = parser(language)
-    spans: set[Span] = set()
-    offset = 0
+    spans: set[tuple[int, int]] = set()
     with nlp.memory_zone():
-        for words in passages(text):
-            spaces = [word.endswith(" ") for word in words]
-            doc = nlp(Doc(nlp.vocab, [word.rstrip() or "." for word in words], spaces))
-            numeric = [entity for entity in doc.ents if entity.label_ in NUMERIC_ENTITIES]
-            barred = {offset + token.i for entity in numeric for token in entity}
-            for found in (*doc.noun_chunks, *doc.ents):
-                spans.update(trimmed(text, range(offset + found.start, offset + found.end), barred))
-            offset += len(words)
-    return sorted(spans)
+        for number, start in enumerate(texts.starts.tolist()):
+            for part in passages(texts.only(number)):
+                offset = start + part.start
+                words = texts.words[offset : start + part.stop]
+                spaces = [word.endswith(" ") for word in words]
+                doc = nlp(Doc(nlp.vocab, [word.rstrip() or "." for word in words], spaces))
+                numeric = [entity for entity in doc.ents if entity.label_ in NUMERIC_ENTITIES]
+                barred = {offset + token.i for entity in numeric for token in entity}
+                for found in (*doc.noun_chunks, *doc.ents):
+                    spans.update(
+                        trimmed(texts, range(offset + found.start, offset + found.end), barred)
+                    )
+    return Spans.of(sorted(spans))
 
 
-def trimmed(text: Text, places: range, barred: set[int]) -> list[Span]:
+def trimmed(text: Texts, places: range, barred: set[int]) -> list[tuple[int, int]]:
     """The pieces of a chunk between punctuation marks, each cut back to its content words."""
     pieces: list[list[int]] = [[]]
     for place in places:

@@ -9,12 +9,13 @@ import numpy as np
 from indexer.core.arrays import Floats, unit
 from indexer.extraction.candidates import Candidates
 from indexer.extraction.graph import pair_counts
-from indexer.extraction.method import Method, Ranking, Subject
-from indexer.extraction.papers.anchors import WHOLE_TEXT, sif_means
+from indexer.extraction.method import Method
+from indexer.extraction.papers.anchors import sif_means
 from indexer.extraction.papers.candidates import Commonest
 from indexer.extraction.papers.chunks import chunks_and_entities
 from indexer.extraction.papers.phrase_vectors import load_vectors
-from indexer.text.tagged import Text
+from indexer.extraction.papers.subject import Scored, Subject, one_at_a_time
+from indexer.text.tagged import Texts
 
 WINDOW = 5
 DAMPING = 0.85
@@ -23,10 +24,10 @@ LONGEST_ABSTRACT = 500
 PASSES = 100
 
 
-def rank(subject: Subject) -> Ranking:
+def score(subject: Subject) -> Scored:
     text, candidates = subject.text, subject.candidates
     if trained := subject.options.phrase_vectors:
-        vectors = load_vectors(trained)(candidates.keys)
+        vectors = load_vectors(trained)(candidates.keys(text))
     else:
         vectors, _ = sif_means(text, candidates, subject.encoded)
     in_opening = candidates.starts < max(opening_length(text), candidates.ends[0])
@@ -36,13 +37,13 @@ def rank(subject: Subject) -> Ranking:
 
     similarity = np.minimum(unit(vectors) @ unit(vectors).T, HIGHEST_COSINE)
     graph = mutual_information(candidates) / (1 - similarity)
-    return Ranking(candidates, theme_rank(graph, theme), graph, {"theme weight": theme})
+    return Scored(theme_rank(graph, theme), graph, {"theme weight": theme})
 
 
-def opening_length(text: Text) -> int:
+def opening_length(text: Texts) -> int:
     """The title and an abstract's first sentence, or the first ten of a longer text."""
-    sentences = 1 if len(text.tags) <= LONGEST_ABSTRACT else 10
-    ends = re.compile(r"\.+").finditer(text.tags, text.title_length + 1)
+    sentences = 1 if text.ends[0] <= LONGEST_ABSTRACT else 10
+    ends = re.compile(r"\.+").finditer(text.tags, text.title_ends[0] + 1)
     return next((end.end() for end in itertools.islice(ends, sentences - 1, None)), len(text.tags))
 
 
@@ -74,6 +75,6 @@ def theme_rank(graph: Floats, theme: Floats) -> Floats:
 
 METHOD = Method(
     candidates=Commonest(chunks_and_entities),
-    rank=rank,
-    encoding=lambda options: None if options.phrase_vectors else WHOLE_TEXT,
+    rank=one_at_a_time(score),
+    needs_vectors=lambda options: not options.phrase_vectors,
 )

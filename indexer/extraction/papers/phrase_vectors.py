@@ -11,11 +11,10 @@ from indexer.core.arrays import Floats
 from indexer.core.documents import Document
 from indexer.core.errors import IndexerError, require_extra
 from indexer.core.pool import cores
-from indexer.extraction.candidates import span_key
 from indexer.extraction.papers.chunks import chunks_and_entities
 from indexer.extraction.stages import text_reader
 from indexer.text.languages import Language
-from indexer.text.tagged import Text
+from indexer.text.tagged import Texts
 
 BUCKETS = 200_000
 
@@ -37,8 +36,7 @@ def train(
         corpus, saved = Path(scratch, "corpus.txt"), Path(scratch, "vectors.bin")
         with corpus.open("w", encoding="utf-8") as lines:
             for document in documents:
-                (text,) = reader.read([document])
-                print(*tokens(text, language), file=lines)
+                print(*tokens(reader.read([document]), language), file=lines)
         model = FastText(
             vector_size=dimensions, sg=1, window=5, min_count=2, bucket=BUCKETS, workers=cores()
         )
@@ -51,13 +49,13 @@ def train(
     return len(model.wv)
 
 
-def tokens(text: Text, language: Language) -> Iterator[str]:
-    phrase_ends = dict(chunks_and_entities(text, language))  # The longest from each start.
+def tokens(text: Texts, language: Language) -> Iterator[str]:
+    phrase_ends = dict(zip(*chunks_and_entities(text, language), strict=True))  # Longest by start.
     place = 0
     while place < len(text.keys):
         end = phrase_ends.get(place, place + 1)
         if text.tags[place] in "NPJWDGMV":
-            yield token(span_key(text, place, end))
+            yield token(text.key(place, end))
         place = end
 
 

@@ -3,14 +3,15 @@
 import numpy as np
 
 from indexer.extraction.graph import pagerank, pair_counts
-from indexer.extraction.method import Method, Ranking, Subject
+from indexer.extraction.method import Method
 from indexer.extraction.papers.candidates import Commonest
+from indexer.extraction.papers.subject import Scored, Subject, one_at_a_time
 
 
-def rank(subject: Subject) -> Ranking:
+def score(subject: Subject) -> Scored:
     """Rank words on an unweighted graph with a window of two. A phrase sums its words' scores."""
     text, candidates = subject.text, subject.candidates
-    spans = candidates.spans()
+    spans = zip(*candidates.spans, strict=True)
     numbers: dict[str, int] = {}
     phrases = [[numbers.setdefault(w, len(numbers)) for w in text.keys[a:b]] for a, b in spans]
 
@@ -22,7 +23,7 @@ def rank(subject: Subject) -> Ranking:
 
     scores = np.array([sum(word_scores[word] for word in phrase) for phrase in phrases])
     means = scores / [len(phrase) for phrase in phrases]
-    return Ranking(candidates, scores, signals={"mean rank of its words": means})
+    return Scored(scores, signals={"mean rank of its words": means})
 
 
-METHOD = Method(candidates=Commonest(), rank=rank)
+METHOD = Method(candidates=Commonest(), rank=one_at_a_time(score))

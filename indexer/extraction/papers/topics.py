@@ -6,13 +6,13 @@ import Stemmer
 from indexer.core.arrays import Floats, Ints
 from indexer.extraction.candidates import Candidates
 from indexer.text.languages import Language
-from indexer.text.tagged import Text
+from indexer.text.tagged import Texts
 
 CUT = 0.74
 ALPHA = 1.1
 
 
-def topics(text: Text, candidates: Candidates, language: Language) -> Ints:
+def topics(text: Texts, candidates: Candidates, language: Language) -> Ints:
     """Cluster candidates by the Jaccard distance between their stems, with average linkage."""
     from scipy.cluster.hierarchy import fcluster, linkage
     from scipy.spatial.distance import squareform
@@ -20,7 +20,7 @@ def topics(text: Text, candidates: Candidates, language: Language) -> Ints:
     if len(candidates) == 1:
         return np.zeros(1, np.intp)
     stem = Stemmer.Stemmer(language.stemmer, 0).stemWords if language.stemmer else list
-    spans = candidates.spans()
+    spans = zip(*candidates.spans, strict=True)
     numbers: dict[str, int] = {}
     cells = [
         (row, numbers.setdefault(word, len(numbers)))

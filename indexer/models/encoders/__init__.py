@@ -1,43 +1,51 @@
-"""Encoders, which give each word of a passage a vector."""
+"""Encoders, which give each word of a passage a vector that depends on its context."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Any, Protocol
 
+from indexer.core.arrays import Floats
 from indexer.core.errors import require_extra
-from indexer.core.options import Device, EncoderName
-
-if TYPE_CHECKING:
-    from indexer.core.arrays import Floats
+from indexer.core.options import EncoderName
+from indexer.models.devices import Placement
+from indexer.models.encoders.summaries import Summary
+from indexer.models.gpu import GpuAddress, Remote
+from indexer.models.hub import model_folder
 
 
 class Encoder(Hashable, Protocol):
-    def encode(self, passages: Iterable[list[str]]) -> Iterator["Floats"]:
+    def encode(self, passages: Iterable[list[str]]) -> Iterator[Floats]:
         """Lazily yield a matrix for each passage, with one row per word."""
 
-    def reach(self, words: list[str]) -> int:
-        """Return how many of the first words fit into one pass of the encoder."""
+    def summarise(self, passages: Sequence[list[str]]) -> list[Summary]:
+        """Summarise as many of each passage's first words as the encoder reads in one pass."""
 
 
-def load_encoder(name: EncoderName, model: str, device: Device) -> Encoder:
-    """Load an encoder. Only its own module is imported, as each needs different heavy libraries."""
-    from indexer.models.devices import resolve
-    from indexer.models.hub import model_folder
+def load_encoder(name: EncoderName, model: str, placement: Placement) -> Encoder:
+    """Only the chosen encoder's module is imported, as each needs different heavy libraries."""
+    from indexer.models.encoders.transformer import Transformer
 
-    if name == "static":
-        from indexer.models.encoders.static import Static
+    runner: Any
+    if isinstance(placement, GpuAddress):
+        runner = Remote(placement, name, model)
+    elif name == "elmo" or placement == "cuda":
+        runner = load_on_pytorch(name, model, placement)
+    else:
+        from indexer.models.encoders.onnx_runner import OnnxRunner
 
-        return Static(model_folder(model))
-    chosen = resolve(device)
+        runner = OnnxRunner(model_folder(model))
+    encoder: Encoder = runner if name == "elmo" else Transformer(model_folder(model), runner)
+    return encoder
+
+
+def load_on_pytorch(name: EncoderName, model: str, device: str) -> Any:
+    """The part of an encoder that can run on a GPU. It has the same two methods."""
     if name == "elmo":
         for module in ("torch", "h5py"):
             require_extra("elmo", module, "ELMo")
         from indexer.models.encoders.elmo import Elmo
 
-        return Elmo(Path(model).expanduser(), chosen)
+        return Elmo(Path(model).expanduser(), device)
     from indexer.models.encoders.pytorch import TorchRunner
-    from indexer.models.encoders.transformer import OnnxRunner, Transformer
 
-    folder = model_folder(model)
-    runner = TorchRunner(folder, chosen) if chosen == "cuda" else OnnxRunner(folder)
-    return Transformer(folder, runner)
+    return TorchRunner(model_folder(model), device)

@@ -1,7 +1,7 @@
 """ELMo (Peters et al., 2018), read straight from AllenNLP's `options.json` and weights file."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import h5py
@@ -12,6 +12,7 @@ from torch.nn import functional
 from indexer.core.arrays import Floats
 from indexer.core.batching import batched
 from indexer.core.errors import IndexerError
+from indexer.models.encoders.summaries import Summary, summarise
 
 BEGIN_SENTENCE, END_SENTENCE, BEGIN_WORD, END_WORD, PADDING = range(256, 261)
 GPU_BATCH = 64
@@ -40,12 +41,16 @@ class Elmo:
             ) from error
 
     def encode(self, passages: Iterable[list[str]]) -> Iterator[Floats]:
+        return (vectors.cpu().numpy() for vectors in self.vectors(passages))
+
+    def summarise(self, passages: Sequence[list[str]]) -> list[Summary]:
+        summaries = map(summarise, self.vectors(passages))
+        return [Summary(*(part.cpu().numpy() for part in each)) for each in summaries]  # type: ignore[attr-defined]
+
+    def vectors(self, passages: Iterable[list[str]]) -> Iterator[Tensor]:
         """The mean of the layers. Each passage starts from a zero state."""
         for batch in batched(passages, max_count=GPU_BATCH if self.device == "cuda" else 1):
-            yield from (layers.mean(0).cpu().numpy() for layers in self.layers(batch, {}))
-
-    def reach(self, words: list[str]) -> int:
-        return len(words)
+            yield from (layers.mean(0) for layers in self.layers(batch, {}))
 
     @torch.inference_mode()
     def layers(self, passages: list[list[str]], state: State) -> list[Tensor]:

@@ -1,6 +1,7 @@
 """Splitting words into a transformer's word pieces, and passages into windows."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,8 @@ from tokenizers import Tokenizer
 from indexer.core.arrays import Ints
 
 WINDOW = 256
+PADDED = -2
+"""The owner of a piece that only fills a window up to the length of its batch."""
 LONGEST_WORD = 48
 """Only this many characters of a word are read. Longer words are noise, such as hashes."""
 
@@ -20,6 +23,24 @@ class Window(NamedTuple):
     owners: Ints
     """For each piece, the position of its word in this window, or -1 for a special token."""
     words: int
+
+
+class Windows(NamedTuple):
+    """A batch of windows, each array shaped (window, piece). It is cheap to send to a process."""
+
+    pieces: Ints
+    owners: Ints
+
+    @classmethod
+    def of(cls, windows: Sequence[Window]) -> "Windows":
+        shape = len(windows), max(len(window.pieces) for window in windows)
+        padded = cls(np.zeros(shape, np.int32), np.full(shape, PADDED, np.int16))
+        for pieces, owners, window in zip(*padded, windows, strict=True):
+            pieces[: len(window.pieces)], owners[: len(window.owners)] = (
+                window.pieces,
+                window.owners,
+            )
+        return padded
 
 
 def pool(hidden: Any, owners: Any, words: Any, library: Any = np) -> Any:
@@ -36,8 +57,7 @@ class Splitter:
         inner = np.flatnonzero(np.array(probe.special_tokens_mask) == 0)
         self.opening, self.closing = probe.ids[: inner[0]], probe.ids[inner[-1] + 1 :]
         config = json.loads((folder / "config.json").read_text())
-        limit = min(WINDOW, config.get("max_position_embeddings", 2 * WINDOW) - 2)
-        self.room = limit - len(self.opening) - len(self.closing)
+        self.limit: int = config.get("max_position_embeddings", 2 * WINDOW) - 2
 
     def split(self, words: list[str]) -> tuple[Ints, Ints]:
         """The words' pieces, and for each piece the number of its word."""
@@ -46,12 +66,13 @@ class Splitter:
         encoded = self.tokenizer.encode(spaced, is_pretokenized=True, add_special_tokens=False)
         return np.array(encoded.ids, np.int64), np.array(encoded.word_ids, np.int64)
 
-    def window(self, words: list[str]) -> Window:
-        """Make a window of as many of the first words as fit, and of at least one."""
-        words = words[: self.room]
+    def window(self, words: list[str], size: int = WINDOW) -> Window:
+        """Make a window of as many of the first words as fit in `size` pieces, and at least one."""
+        room = min(size, self.limit) - len(self.opening) - len(self.closing)
+        words = words[:room]
         pieces, owners = self.split(words)
-        count = max(int(owners[self.room]), 1) if len(pieces) > self.room else len(words)
-        end = min(owners.searchsorted(count), self.room)
+        count = max(int(owners[room]), 1) if len(pieces) > room else len(words)
+        end = min(owners.searchsorted(count), room)
         marks = (len(self.opening), len(self.closing))
         ids = np.array([*self.opening, *pieces[:end].tolist(), *self.closing], np.int64)
         return Window(ids, np.pad(owners[:end], marks, constant_values=-1), count)

@@ -1,7 +1,7 @@
 """Running a transformer on PyTorch, which is how it runs on a GPU."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,8 @@ import numpy as np
 
 from indexer.core.arrays import Floats
 from indexer.core.errors import IndexerError, require_extra
-from indexer.models.encoders.pieces import Window, pool
+from indexer.models.encoders.pieces import PADDED, Windows, pool
+from indexer.models.encoders.summaries import Summary, summarise
 
 log = logging.getLogger(__name__)
 
@@ -29,44 +30,47 @@ def load_model(folder: Path) -> Any:
 
 
 class TorchRunner:
-    """Runs windows in batches of similar length, in half precision on a GPU."""
+    """Runs windows in batches, in half precision on a GPU."""
 
     def __init__(self, folder: Path, device: str) -> None:
         model = load_model(folder).to(device)
         self.model = model.half() if device == "cuda" else model
         self.batch_size = 256
 
-    def __call__(self, windows: Sequence[Window]) -> list[Floats]:
+    def encode(self, windows: Windows) -> Floats:
+        return self._in_batches(windows, lambda words: [words])[0]
+
+    def summarise(self, windows: Windows) -> Summary:
+        return Summary(*self._in_batches(windows, summarise))
+
+    def run(self, pieces: Any, owners: Any, words: int) -> Any:
+        """Word vectors on the device, shaped (window, word, dimension)."""
         import torch
 
-        waiting = sorted(range(len(windows)), key=lambda place: -len(windows[place].pieces))
-        vectors: dict[int, Floats] = {}
-        while batch := waiting[: self.batch_size]:
+        is_real = owners != PADDED
+        pieces = pieces.where(is_real, self.model.config.pad_token_id or 0)
+        hidden = self.model(input_ids=pieces.long(), attention_mask=is_real.long())[0]
+        return pool(hidden, owners, torch.arange(words, device=owners.device), torch).float()
+
+    def _in_batches(self, windows: Windows, reduce: Callable[[Any], Iterable[Any]]) -> list[Floats]:
+        """Run the model, reduce its output on the device, and fetch only what that gives."""
+        import torch
+
+        done, words, results = 0, int(windows.owners.max()) + 1, []
+        while size := min(self.batch_size, len(windows.pieces) - done):
             try:
-                vectors.update(zip(batch, self.run([windows[i] for i in batch]), strict=True))
-                del waiting[: len(batch)]
+                with torch.inference_mode():
+                    batch = (torch.from_numpy(each[done : done + size]) for each in windows)
+                    pieces, owners = (each.to(self.model.device) for each in batch)
+                    results.append(
+                        [each.cpu().numpy() for each in reduce(self.run(pieces, owners, words))]
+                    )
+                done += size
             except torch.OutOfMemoryError as error:
-                if len(batch) == 1:
+                if size == 1:
                     raise IndexerError(
                         "The GPU has no memory for one window. Free it, or choose the device cpu."
                     ) from error
-                self.batch_size = len(batch) // 2
+                self.batch_size = size // 2
                 log.warning("The GPU ran out of memory: batches are now %d", self.batch_size)
-        return [vectors[place] for place in range(len(windows))]
-
-    def run(self, windows: list[Window]) -> list[Floats]:
-        import torch
-
-        def padded(rows: list[Any], value: int) -> torch.Tensor:
-            table = np.full((len(rows), max(map(len, rows))), value, np.int64)
-            for target, row in zip(table, rows, strict=True):
-                target[: len(row)] = row
-            return torch.from_numpy(table).to(self.model.device)
-
-        pieces = padded([w.pieces for w in windows], self.model.config.pad_token_id or 0)
-        owners = padded([w.owners for w in windows], -2)
-        words = torch.arange(max(w.words for w in windows), device=self.model.device)
-        with torch.inference_mode():
-            hidden = self.model(input_ids=pieces, attention_mask=(owners != -2).long())[0]
-            pooled = pool(hidden, owners, words, torch).cpu().float().numpy()
-        return [rows[: window.words] for rows, window in zip(pooled, windows, strict=True)]
+        return [np.concatenate(parts) for parts in zip(*results, strict=True)]

@@ -1,62 +1,53 @@
 """A fixed vector for each word: the sum of its pieces' rows in a transformer's first layer."""
 
-import itertools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from indexer.core.arrays import Floats, grown, unit
-from indexer.core.batching import batched
+from indexer.core.arrays import Floats, ranks, unit
 from indexer.core.errors import IndexerError
 from indexer.core.home import built_once
 from indexer.models.encoders.pieces import Splitter
 from indexer.models.encoders.pytorch import load_model
 from indexer.models.hub import derived_folder, onnx_file
 
-LOOKAHEAD = 64
-CAPACITY = 60_000
-"""The cache is emptied when it holds more words than this, which bounds a worker's memory."""
+DIMENSIONS = 128
+"""Reduced vectors have this many principal components."""
+LENGTH = 200
+"""Reduced vectors have this length, so that their components use the range of 8 bits."""
 
 
 class Static:
     def __init__(self, folder: Path) -> None:
         self.splitter = Splitter(folder)
-        built = built_once(derived_folder(folder, "static-1"), lambda to: write_table(folder, to))
+        built = built_once(derived_folder(folder, "static-2"), lambda to: write_table(folder, to))
+        self.name = f"{built.name}-{DIMENSIONS}"
         self.table = np.asarray(np.load(built / "table.npy", mmap_mode="r"))
-        self.rows: dict[str, int] = {}
-        self.vectors: Floats = np.empty(0, np.float32)
 
-    def encode(self, passages: Iterable[list[str]]) -> Iterator[Floats]:
-        for batch in batched(passages, max_count=LOOKAHEAD):
-            self.learn(itertools.chain(*batch))
-            yield from map(self.look_up, batch)
+    def __call__(self, words: list[str]) -> NDArray[np.int8]:
+        """Reduced vectors in 8 bits, which the lexicon keeps."""
+        vectors = self.vectors(words, dimensions=DIMENSIONS)
+        return np.rint(vectors * LENGTH).clip(-127, 127).astype(np.int8)
 
-    def reach(self, words: list[str]) -> int:
-        return len(words)
-
-    def look_up(self, words: list[str]) -> Floats:
-        return self.vectors.take(list(map(self.rows.__getitem__, words)), axis=0)
-
-    def learn(self, words: Iterable[str]) -> None:
-        """Compute and cache the vectors of unseen words, which is cheaper for many at once."""
-        if len(self.rows) > CAPACITY:
-            self.rows.clear()
-        if new := list(set(words).difference(self.rows)):
-            pieces, owners = self.splitter.split(new)
-            ranks = np.arange(len(owners)) - owners.searchsorted(owners)
-            sums = np.zeros((len(new), self.table.shape[1]), np.float32)
-            for rank in range(ranks.max(initial=0) + 1):  # All first pieces, then all second ones.
-                sums[owners[ranks == rank]] += self.table[pieces[ranks == rank]]
-            self.vectors = grown(self.vectors, len(self.rows), unit(sums))
-            self.rows.update(zip(new, itertools.count(len(self.rows))))
+    def vectors(self, words: list[str], *, dimensions: int | None = None) -> Floats:
+        pieces, owners = self.splitter.split(words)
+        table, places = self.table[:, :dimensions], ranks(owners)
+        sums = np.zeros((len(words), table.shape[1]), np.float32)
+        for place in range(places.max(initial=0) + 1):  # All first pieces, then all second ones.
+            sums[owners[places == place]] += table[pieces[places == place]]
+        return unit(sums)
 
 
 def write_table(folder: Path, target: Path) -> None:
+    """Save the pieces' vectors, turned so that their principal components come first."""
     table = input_embeddings(folder).astype(np.float32)
     table -= table.mean(0)  # Without centring, every cosine would be high.
-    np.save(target / "table.npy", table)
+    sample = table[:: len(table) // 30_000 or 1].astype(np.float64)
+    _, components = np.linalg.eigh(sample.T @ sample)
+    np.save(target / "table.npy", table @ components[:, ::-1].astype(np.float32))
 
 
 def input_embeddings(folder: Path) -> Floats:

@@ -1,46 +1,41 @@
-"""Run a compiled spaCy tagger.
+"""Running a spaCy tagger that has been compiled on this machine.
 
-Its first layer depends on the word alone, so callers compute it once per word and cache it. The
-other four run in 8 bits. Each call covers part of one text, so no text affects another's tags.
+It serves the languages whose taggers cannot be distilled and shipped, as their licences forbid it.
+The first layer depends on the word alone, so callers cache it. The other four run in 8 bits.
 """
 
 import functools
+import itertools
 import json
-import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from indexer.core.arrays import Floats, Ints
 from indexer.core.home import built_once, home
 from indexer.models import runtime
 from indexer.models.tagger.hashing import Wide, four_keys, string_id
+from indexer.models.tagger.shapes import DOUBT, STAND_INS, shape
 
 REACH = 4
 """A tag depends on this many words to either side."""
 STRETCH = 256
-DOUBT = 0.05
-"""A verb with at least this probability of being a noun or adjective may be part of a phrase."""
-
-SHAPES = str.maketrans(
-    {c: "X" if c.isupper() else "x" for c in map(chr, range(0x530)) if c.isalpha()}
-    | dict.fromkeys("0123456789", "d")
-)
-LONG_RUN = re.compile(r"((.)\2{3})\2+")
-STAND_INS = {"\n": ". ", "“": '"', "”": '"', "‘": "'", "«": '"', "»": '"', "n't": "not"}
 
 
 class Network:
     def __init__(self, spacy_model: str, letter: Callable[[str], str]) -> None:
-        """`letter` maps each of the model's labels to the letter that `tag` returns for it."""
+        """`letter` maps each of the model's labels to the letter that `tag` gives for it."""
 
         def build(folder: Path) -> None:
             from indexer.models.tagger.compiler import compile_tagger
 
             compile_tagger(spacy_model, letter, folder)
 
-        folder = built_once(home() / "models" / f"tagger-1-{spacy_model}", build)
+        self.name = f"tagger-1-{spacy_model}"
+        folder = built_once(home() / "models" / self.name, build)
         description = json.loads((folder / "tagger.json").read_text())
         self.session = runtime.session(folder / "int8.onnx")
         self.rows = np.asarray(np.load(folder / "rows.npy", mmap_mode="r"))
@@ -52,17 +47,16 @@ class Network:
         self.letters = np.frombuffer(description["letters"].encode(), np.uint8)
         self.nominal = np.isin(self.letters, list(b"NPJ")).astype(np.float32)
         self.feature_id = functools.lru_cache(20_000)(self.string_id)
-        self.shape_id = functools.lru_cache(2_000)(lambda s: self.string_id(LONG_RUN.sub(r"\1", s)))
         # The two white-space features have only two states: followed by a space, or not.
         states = np.array([[0, 0], [1, 0]], np.uint64)
         self.spacing = self.first["bias"] + self.summed_rows(states, slice(4, 6))
 
-    def embed(self, words: list[str]) -> Floats:
-        """The first layer's output for words as `tokens.split` gives them."""
-        words = [STAND_INS.get(word.rstrip(" "), word) for word in words]
-        ids = np.array([self.features(word.rstrip()) for word in words], np.uint64)
+    def embed(self, words: list[str]) -> NDArray[Any]:
+        """The first layer's output. A space is taken to follow each word but an elided one."""
+        words = [STAND_INS.get(word, word) for word in words]
+        ids = np.array([self.features(word) for word in words], np.uint64)
         summed = self.summed_rows(ids[:, 1:], slice(4))
-        summed += self.spacing[[int(word.endswith(" ")) for word in words]]
+        summed += self.spacing[[int(not word.endswith("'")) for word in words]]
         if len(known := self.first["vector_ids"]):
             places = known.searchsorted(ids[:, 0]) % len(known)
             vector_rows = int(self.sizes.sum()) + self.first["vector_rows"][places]
@@ -71,19 +65,22 @@ class Network:
         best -= best.mean(1, keepdims=True)
         best /= np.sqrt((best * best).mean(1, keepdims=True) + 1e-8)
         embedded: Floats = best * self.first["gain"] + self.first["shift"]
-        return embedded
+        return embedded.astype(np.float16)
 
-    def tag(self, embedded: Floats, rows: Ints) -> Ints:
-        """Return a tag's character code for each word in `embedded[rows]`. Row 0 must be zeros."""
-        padded = np.zeros(len(rows) + 2 * REACH, rows.dtype)
-        padded[REACH:-REACH] = rows
+    def prepare(self, embedded: NDArray[Any]) -> NDArray[Any]:
+        return embedded.astype(np.float32)
+
+    def tag(self, prepared: NDArray[Any], rows: Ints, ends: Ints) -> NDArray[np.uint8]:
+        """8-bit scales depend on the whole input, so each call to the model stays in one text."""
         tags = np.empty(len(rows), np.uint8)
-        for start in range(0, len(rows), STRETCH):
-            stretch = embedded[padded[start : start + STRETCH + 2 * REACH]]
-            (chances,) = self.session.run(None, {"x0": stretch})
-            best = self.letters[chances.argmax(1)]
-            best[(best == ord("V")) & (chances @ self.nominal > DOUBT)] = ord("M")
-            tags[start : start + STRETCH] = best
+        for first, end in itertools.pairwise([0, *ends.tolist()]):
+            padded = np.pad(rows[first:end], REACH)
+            for start in range(0, end - first, STRETCH):
+                stretch = prepared[padded[start : start + STRETCH + 2 * REACH]]
+                (chances,) = self.session.run(None, {"x0": stretch})
+                best = self.letters[chances.argmax(1)]
+                best[(best == ord("V")) & (chances @ self.nominal > DOUBT)] = ord("M")
+                tags[first + start : first + start + len(best)] = best
         return tags
 
     def features(self, word: str) -> tuple[int, ...]:
@@ -95,7 +92,7 @@ class Network:
             word_id if norm == word else self.string_id(norm),
             self.feature_id(word[0]),
             self.feature_id(word[-3:]),
-            self.shape_id(word.translate(SHAPES)),
+            self.feature_id(shape(word)),
         )
 
     def string_id(self, text: str) -> int:

@@ -1,6 +1,7 @@
 """The rules and word lists of each language, in one TOML file each. en.toml explains them."""
 
 import functools
+import hashlib
 import tomllib
 from dataclasses import dataclass
 from importlib.resources import files
@@ -12,8 +13,10 @@ from indexer.core.options import LanguageCode
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Language:
     code: str
+    digest: str
+    """Changes whenever the language's file does."""
     spacy_model: str
-    tagger: Literal["spacy", "sudachi"] = "spacy"
+    tagger: Literal["distilled", "spacy", "sudachi"] = "spacy"
     model: str
     stemmer: str | None = None
     analyzer: str
@@ -46,9 +49,10 @@ class Language:
 
 
 def load(code: str) -> Language:
-    fields = tomllib.loads((files(__name__) / f"{code}.toml").read_text("utf-8"))
+    text = (files(__name__) / f"{code}.toml").read_text("utf-8")
+    fields = tomllib.loads(text)
     fields |= {name: frozenset(words.split()) for name, words in fields.pop("lists").items()}
-    return Language(code=code, **fields)
+    return Language(code=code, digest=hashlib.sha256(text.encode()).hexdigest(), **fields)
 
 
 LANGUAGES = {code: load(code) for code in get_args(LanguageCode)}

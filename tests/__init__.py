@@ -1,0 +1,1 @@
+"""This file keeps any installed package named `tests` from hiding this folder."""
