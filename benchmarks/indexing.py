@@ -57,6 +57,10 @@ class Bench:
             file.flush()
             extract = self.timed("extract, one core", "extract", file.name, "--jobs", "1", "--json")
         self.load(self.sources())
+        self.timed("on a cold server", "reindex", INDEX)
+        self.load(self.sources())
+        self.timed("--vocabulary none", "reindex", INDEX, "--vocabulary", "none")
+        self.load(self.sources())
         local = self.timed("reindex", "reindex", INDEX)
         assert self.enriched() == self.documents
         before = self.writes()

@@ -37,6 +37,7 @@ class Shard:
     highest: int
     batch: int
     """The most documents in one range."""
+    documents: int = 0
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,9 @@ def _shard(index: Index, number: int, stats: Any, copies: Sequence[Any], batch: 
     documents = stats["docs"]["count"] + stats["docs"]["deleted"]
     size = stats["store"]["size_in_bytes"] / documents if documents else 0
     batch = max(1, min(batch, int(BATCH_BYTES // (size + 1)), page_limit(index) - 1))
-    return Shard(number, history, checkpoint, stats["seq_no"]["max_seq_no"], batch)
+    return Shard(
+        number, history, checkpoint, stats["seq_no"]["max_seq_no"], batch, stats["docs"]["count"]
+    )
 
 
 def page_limit(index: Index) -> int:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from indexer.cli import extract, indexing, local, phrases, search
+from indexer.cli import extract, indexing, local, phrases, search, vocabulary
 from indexer.core import logs
 from indexer.core.errors import IndexerError
 
@@ -16,11 +16,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for group in (local, extract, indexing, search, phrases):
+for group in (local, extract, indexing, search, vocabulary, phrases):
     app.add_typer(group.app)
 
 evaluate = typer.Typer(help="Measure quality against labelled data.", no_args_is_help=True)
 evaluate.add_typer(phrases.evaluate)
+evaluate.add_typer(vocabulary.evaluate)
 evaluate.add_typer(search.evaluate)
 app.add_typer(evaluate, name="evaluate")
 

@@ -9,7 +9,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from indexer.cli.options import Changes, DeviceFlag, JobsFlag, extraction_flags
+from indexer.cli.options import (
+    Changes,
+    DeviceFlag,
+    JobsFlag,
+    VocabularyFileFlag,
+    extraction_flags,
+    field_paths,
+)
+from indexer.core.documents import Extraction
 from indexer.core.printing import escaped
 from indexer.reading import Format, Problems, documents, read
 
@@ -26,6 +34,9 @@ Files = Annotated[
 FormatFlag = Annotated[
     Format | None, Option(help="The files' format.  [default: by name, then by content]")
 ]
+FieldsFlag = Annotated[
+    str | None, Option(help="Comma-separated text fields.  [default: title and text]")
+]
 EncodingFlag = Annotated[str, Option(help="The files' character encoding.")]
 IdFieldFlag = Annotated[
     str | None, Option(help="The field that holds a record's id.  [default: _id or id]")
@@ -38,9 +49,8 @@ def extract(
     files: Files,
     *,
     changes: Changes,
-    fields: Annotated[
-        str | None, Option(help="Comma-separated text fields.  [default: title and text]")
-    ] = None,
+    vocabulary: VocabularyFileFlag = None,
+    fields: FieldsFlag = None,
     id_field: IdFieldFlag = None,
     format: FormatFlag = None,
     encoding: EncodingFlag = "UTF-8",
@@ -48,28 +58,27 @@ def extract(
     jobs: JobsFlag = None,
     as_json: Annotated[bool, Option("--json", help="Print one line of JSON per document.")] = False,
 ) -> None:
-    """Print each document's keyphrases. Needs no server."""
+    """Print each document's keyphrases and, with a vocabulary, its topics. Needs no server."""
     from indexer import Extractor
     from indexer.core.options import Options
     from indexer.core.pool import settle_memory
 
     problems = Problems()
     records = read(files, format=format, encoding=encoding, id_field=id_field, on_error=problems)
-    paths = [path.strip() for path in (fields or "").split(",") if path.strip()]
+    paths = field_paths(fields or None)
     pairs = ((r.id, document) for r, document in documents(records, paths, on_error=problems))
     ahead, behind = itertools.tee(pairs)
-    extractor = Extractor(Options(**changes), device=device, jobs=jobs)
+    options = Options(**changes)
+    known = None
+    if vocabulary:
+        from indexer.vocabulary import read_vocabulary
+
+        known = read_vocabulary(vocabulary, options.language)
     settle_memory()
-    results = extractor.extract_many(document for _, document in ahead)
-    for keyphrases, (id, _) in zip(results, behind, strict=True):
-        if as_json:
-            rows = [
-                {"phrase": phrase, "key": key, "score": score} for phrase, key, score in keyphrases
-            ]
-            sys.stdout.write(json.dumps({"id": id, "keyphrases": rows}) + "\n")
-        else:
-            lines = (f"  {each.score:.2f}  {escaped(each.phrase)}" for each in keyphrases)
-            print(escaped(id), *lines, sep="\n")
+    with Extractor(options, device=device, jobs=jobs, vocabulary=known) as extractor:
+        results = extractor.results(document for _, document in ahead)
+        for result, (id, _) in zip(results, behind, strict=True):
+            sys.stdout.write((as_line if as_json else as_list)(id, result, with_topics=bool(known)))
     problems.raise_if_any()
 
 
@@ -97,3 +106,23 @@ def ingest(
                 status.update(f"Loading: {done:,} documents")
     print(f"{index}:", ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()))
     problems.raise_if_any()
+
+
+def as_line(id: str, result: Extraction, *, with_topics: bool) -> str:
+    rows = [
+        {"phrase": phrase, "key": key, "score": score} for phrase, key, score in result.keyphrases
+    ]
+    line: dict[str, object] = {"id": id, "keyphrases": rows}
+    if with_topics:
+        line["topics"] = [
+            {"key": key, "label": label, "uri": uri} if uri else {"key": key, "label": label}
+            for key, label, uri in result.topics
+        ]
+    return json.dumps(line) + "\n"
+
+
+def as_list(id: str, result: Extraction, *, with_topics: bool) -> str:
+    lines = [id, *(f"  {each.score:.2f}  {each.phrase}" for each in result.keyphrases)]
+    if with_topics:
+        lines.append(f"  Topics: {', '.join(each.label for each in result.topics) or 'none'}")
+    return "".join(f"{escaped(line)}\n" for line in lines)

@@ -3,13 +3,16 @@
 import signal
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
-from indexer.cli.options import Changes, DeviceFlag, JobsFlag, extraction_flags
+from indexer.cli.options import Changes, DeviceFlag, JobsFlag, extraction_flags, field_paths
 from indexer.core.errors import IndexerError
+
+if TYPE_CHECKING:
+    from indexer.vocabulary import Vocabulary
 
 app = typer.Typer()
 
@@ -22,6 +25,13 @@ FieldsFlag = Annotated[
 ]
 TargetFlag = Annotated[
     str | None, Option(help="The field that holds the terms.  [default: index_terms]")
+]
+VocabularyFlag = Annotated[
+    str | None,
+    Option(
+        metavar="FILE|learn|none",
+        help="Topics: your edits, a controlled vocabulary, learnt ones or none.  [default: learn]",
+    ),
 ]
 IntoFlag = Annotated[
     str | None, Option(metavar="NAME", help="The copy's name.  [default: enriched-INDEX]")
@@ -43,6 +53,7 @@ def reindex(
     changes: Changes,
     fields: FieldsFlag = None,
     target: TargetFlag = None,
+    vocabulary: VocabularyFlag = None,
     into: IntoFlag = None,
     in_place: InPlaceFlag = False,
     versions: VersionsFlag = None,
@@ -77,9 +88,10 @@ def reindex(
     if definition and not rebuild:
         raise IndexerError("--definition needs --rebuild: an open index cannot take it.")
     choices = Choices(
-        fields=_paths(fields),
+        fields=field_paths(fields),
         target=target,
         options=changes,
+        vocabulary=_vocabulary(vocabulary, changes),
         into=into,
         in_place=in_place,
         versions=versions,
@@ -105,6 +117,7 @@ def watch(
     changes: Changes,
     fields: FieldsFlag = None,
     target: TargetFlag = None,
+    vocabulary: VocabularyFlag = None,
     into: IntoFlag = None,
     in_place: InPlaceFlag = False,
     versions: VersionsFlag = None,
@@ -131,9 +144,10 @@ def watch(
     if into and len(indices) > 1:
         raise IndexerError("--into names one copy: give one INDEX, or join them with commas.")
     choices = Choices(
-        fields=_paths(fields),
+        fields=field_paths(fields),
         target=target,
         options=changes,
+        vocabulary=_vocabulary(vocabulary, changes),
         into=into,
         in_place=in_place,
         versions=versions,
@@ -160,9 +174,11 @@ def status(
     reports.show_status(status(connect(), index, Broker.if_configured()), as_json=as_json)
 
 
-def _paths(fields: str | None) -> list[str] | None:
-    if fields is None:
-        return None
-    if not (paths := [path.strip() for path in fields.split(",") if path.strip()]):
-        raise IndexerError("--fields is empty: name some, as in --fields title,text.")
-    return paths
+def _vocabulary(
+    given: str | None, changes: Changes
+) -> "Vocabulary | Literal['learn', 'none'] | None":
+    if given is None or given == "learn" or given == "none":
+        return given  # type: ignore[return-value]
+    from indexer.vocabulary import read_vocabulary
+
+    return read_vocabulary(given, changes.get("language", "en"))

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from indexer.core.errors import IndexerError
 from indexer.core.options import Device, EdgePoint, EncoderName, LanguageCode, MethodName
-from indexer.reading.phrase_lists import read_groups
+from indexer.reading.phrase_lists import read_groups, read_labels
 
 Changes = dict[str, Any]
 """The fields of `Options` that were given as flags. The rest keep stored or default values."""
@@ -17,6 +18,9 @@ Changes = dict[str, Any]
 DeviceFlag = Annotated[Device, Option(help="Where a transformer or ELMo runs.")]
 JobsFlag = Annotated[
     int | None, Option(min=1, help="Processes to extract with.  [default: every core]")
+]
+VocabularyFileFlag = Annotated[
+    Path | None, Option(metavar="FILE", help="Topics: our own CSV, a list, Annif's TSV or SKOS.")
 ]
 
 FLAGS = {
@@ -58,6 +62,8 @@ def extraction_flags(command: Callable[..., None]) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
         given = {flag.name: arguments.pop(flag.name) for flag in added}
         changes = {name: stored(name, value) for name, value in given.items() if value is not None}
+        if given.get("synonyms"):
+            changes["labels"] = read_labels(given["synonyms"])
         command(**arguments, changes=changes)
 
     run.__signature__ = inspect.Signature([*own.values(), *added])  # type: ignore[attr-defined]
@@ -74,3 +80,11 @@ def stored(name: str, value: Any) -> Any:
     if name in ("model", "phrase_vectors") and Path(value).exists():
         return str(Path(value).resolve())
     return value
+
+
+def field_paths(fields: str | None) -> list[str] | None:
+    if fields is None:
+        return None
+    if not (paths := [path.strip() for path in fields.split(",") if path.strip()]):
+        raise IndexerError("--fields is empty: name some, as in --fields title,text.")
+    return paths

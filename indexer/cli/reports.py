@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+TOPIC_MODES = {"learn": "learnt", "closed": "from a vocabulary", "none": "off"}
 LINE_EVERY = 5
 """The seconds between lines of progress when there is no terminal."""
 
@@ -140,5 +141,6 @@ def _summary(settings: "IndexSettings") -> str:
     options, fields = settings.options, ", ".join(settings.fields) or "no fields yet"
     return printable(
         f"{fields} -> {settings.target}; top {options.top}, "
-        f"method {options.method}, encoder {options.encoder}, language {options.language}"
+        f"method {options.method}, encoder {options.encoder}, language {options.language}, "
+        f"topics {TOPIC_MODES[settings.topics]}"
     )

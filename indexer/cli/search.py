@@ -35,7 +35,7 @@ def search(
     index: Annotated[str, Argument(help="An index or alias.")],
     query: Annotated[str, Argument(help="Plain words. Leave out to browse.")] = "",
     facet: Annotated[
-        list[str] | None, Option(help="Keep hits with this keyphrase. May be repeated.")
+        list[str] | None, Option(help="Keep hits with this topic or keyphrase. May be repeated.")
     ] = None,
     match: Annotated[
         Literal["all", "any"], Option(help="Whether a hit needs every --facet.")

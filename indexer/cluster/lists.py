@@ -1,6 +1,6 @@
-"""Blocked phrases and synonyms, kept in an index of their own because every poll reads `_meta`.
+"""Phrase lists and vocabularies, kept in an index of their own because every poll reads `_meta`.
 
-A set of lists is stored under a digest of its content, so it never changes and can be cached.
+Each is stored under a digest of its content, so it never changes and can be cached.
 """
 
 import dataclasses
@@ -17,7 +17,7 @@ from indexer.core.errors import IndexerError
 from indexer.core.options import Options
 
 INDEX = "keyphrase-indexer-lists"
-NAMES = ("blocked", "synonyms")
+NAMES = ("blocked", "synonyms", "labels")
 """The options that are kept here."""
 
 
@@ -30,25 +30,39 @@ def id_of(content: dict[str, Any]) -> str:
 
 
 @server_errors()
-def store(client: Elasticsearch, content: dict[str, Any]) -> None:
-    found = fetch(client, INDEX, ignore_unavailable=True)
-    index = (
-        found[0]
-        if found
-        else create_hidden(
+def store(client: Elasticsearch, id: str, content: dict[str, Any]) -> None:
+    [index] = fetch(client, INDEX, ignore_unavailable=True) or [
+        create_hidden(
             client,
             INDEX,
             settings={"index.number_of_shards": 1, "index.auto_expand_replicas": "0-1"},
             mappings={"enabled": False, "_meta": {META_KEY: {"holds": "lists"}}},
         )
-    )
+    ]
     if not index.is_ours:
-        raise IndexerError(f"Phrase lists are kept in {INDEX}, but that index is not ours.")
-    client.index(index=INDEX, id=id_of(content), document=content)
+        raise IndexerError(f"Lists and topics are kept in {INDEX}, but that index is not ours.")
+    client.index(index=INDEX, id=id, document=content)
+
+
+@server_errors()
+def find(client: Elasticsearch, id: str) -> dict[str, Any] | None:
+    found: dict[str, Any] | None = (
+        client.options(ignore_status=404).get(index=INDEX, id=id).get("_source")
+    )
+    return found
+
+
+def load(client: Elasticsearch, id: str) -> dict[str, Any]:
+    if (found := find(client, id)) is None:
+        raise IndexerError(
+            f"This index's phrase lists or vocabulary are missing from {INDEX}: run "
+            "`indexer reindex` again with its --vocabulary, or its --blocked and --synonyms."
+        )
+    return found
 
 
 def full_options(client: Elasticsearch, settings: IndexSettings) -> Options:
-    """An index's extraction options, with its blocked phrases and synonyms."""
+    """An index's extraction options, with its phrase lists."""
     return (
         _with_lists(client, settings.options, settings.lists)
         if settings.lists
@@ -57,12 +71,5 @@ def full_options(client: Elasticsearch, settings: IndexSettings) -> Options:
 
 
 @functools.lru_cache(maxsize=4)
-@server_errors()
 def _with_lists(client: Elasticsearch, options: Options, id: str) -> Options:
-    found = client.options(ignore_status=404).get(index=INDEX, id=id)
-    if "_source" not in found:
-        raise IndexerError(
-            f"This index's phrase lists are missing from {INDEX}: "
-            "run `indexer reindex` with --blocked and --synonyms again."
-        )
-    return dataclasses.replace(options, **found["_source"])
+    return dataclasses.replace(options, **load(client, id))

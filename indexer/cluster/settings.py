@@ -29,6 +29,7 @@ BASELINE_OPTIONS: dict[str, Any] = {
     "phrase_vectors": None,
     "blocked": (),
     "synonyms": (),
+    "labels": (),
 }
 """The values that a digest leaves out, and that stand for an option which an index has not stored.
 
@@ -38,6 +39,7 @@ keeps the earlier behaviour, so that no index is extracted again.
 FORMAT_1_TITLES = ("title", "headline", "subject", "heading")
 
 Versions = Literal["internal", "external"]
+TopicMode = Literal["learn", "closed", "none"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +85,11 @@ class IndexSettings:
     """Without the blocked phrases and synonyms, unless format 1 stored them here."""
     lists: str = ""
     """The id under which `cluster.lists` keeps the blocked phrases and synonyms."""
+    topics: TopicMode = "learn"
+    vocabulary: str = ""
+    """The id under which `cluster.lists` keeps the vocabulary. Empty if there are no topics yet."""
+    learnt_at: tuple[int, int, int] = (0, 0, 0)
+    """When topics were last learnt: the documents in the filter and in all, and the changes."""
     revision: int = REVISION
     """The extraction revision that the terms should have. Older workers refuse the index."""
     weights: str = ""
@@ -92,7 +99,7 @@ class IndexSettings:
     scan: int = 0
     """Raised by `reindex --rescan`, so that every node reads every document again."""
     serial: int = 0
-    """Raised whenever `digest` changes, so that a copy can tell newer terms from older ones."""
+    """Raised whenever `basis` changes, so that a copy can tell newer terms from older ones."""
     search: dict[str, Any] = dataclasses.field(default_factory=dict)
     """How to rank at query time. Changing it re-extracts nothing."""
     copy_of: CopyOf | None = None
@@ -117,10 +124,15 @@ class IndexSettings:
 
     @cached_property
     def digest(self) -> str:
-        """Changes exactly when documents must be extracted again."""
+        """Changes when every document must be extracted and written again."""
         chosen = {k: v for k, v in vars(self.options).items() if v != BASELINE_OPTIONS[k]}
-        chosen |= {name: value for name in ("lists", "weights") if (value := getattr(self, name))}
+        chosen |= {"weights": self.weights} if self.weights else {}
         return digest_of([self.title, self.body, self.target, chosen, self.revision, self.enabled])
+
+    @property
+    def basis(self) -> tuple[str, str, str]:
+        """All that terms depend on. After new lists or topics, only changed terms are written."""
+        return self.digest, self.lists, self.vocabulary
 
     @property
     def epoch(self) -> str:
@@ -149,7 +161,7 @@ def from_mapping(mapping: Mapping[str, Any]) -> IndexSettings | None:
             )
         if found == 1:
             title = names.title_field(stored["fields"], FORMAT_1_TITLES)
-            stored.update(title=title, fields_given=True)
+            stored.update(title=title, fields_given=True, topics="none")
         if stored.get("copy_of"):
             stored["copy_of"] = CopyOf(**stored["copy_of"])
         stored["options"] = Options(**BASELINE_OPTIONS | stored["options"])

@@ -1,6 +1,7 @@
 """The layout of the one object field that holds a document's index terms.
 
-`phrase`, `key` and `score` are parallel lists, best first. `graded` repeats each key after its
+`phrase`, `key` and `score` are parallel lists, best first. `topic` has the labels of the
+document's topics, and `within` adds their broader concepts. `graded` repeats each key after its
 score's grade, so that a plain `match` query can weight an exact match. `rank_features` would do
 that too, but it breaks queries on `field.*` and keeps old keys through a partial update. Only
 text and keywords are searchable, so no query text is an error on any of these fields.
@@ -19,9 +20,7 @@ GRADES = 4
 
 SHARD_FIELD, SEQ_NO_FIELD = "_source_shard", "_source_seq_no"
 """In a copy, where each document came from. Queries on `*` skip names that start with "_"."""
-KEYS = frozenset(
-    ("phrase", "key", "score", "graded", "hash", "skipped", "failed", "shard", "seq_no")
-)
+KEYS = frozenset((*mappings.load("index_terms")["properties"], "shard", "seq_no"))
 
 
 def terms_properties(target: str, language: str, *, in_copy: bool) -> dict[str, Any]:
@@ -54,6 +53,7 @@ def terms_value(
     keyphrases: Sequence[Keyphrase],
     *,
     hash: str,
+    lists: str = "",
     skipped: str | None = None,
     failed: str | None = None,
 ) -> dict[str, Any]:
@@ -63,6 +63,9 @@ def terms_value(
         "key": [each.key for each in keyphrases],
         "score": [round(each.score, 3) for each in keyphrases],
         "graded": [graded(each.key, math.ceil(each.score * GRADES)) for each in keyphrases],
+        "topic": [],
+        "within": [],
+        "lists": lists,
         "hash": hash,
         "skipped": skipped,
         "failed": failed,
@@ -94,6 +97,14 @@ def path_to_terms(source: Mapping[str, Any], target: str) -> list[str]:
     return [parent, *path_to_terms(inner, rest)]
 
 
+def same_terms(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    """Whether a search or a reader could tell no difference, so that a write would be wasted."""
+    compared = ("phrase", "key", "topic", "within", "hash", "skipped", "failed")
+    return all(first.get(key) == second.get(key) for key in compared) and stored_keyphrases(
+        first
+    ) == stored_keyphrases(second)
+
+
 def is_foreign(value: object) -> bool:
     """Whether a value, or a mapping's `properties`, in the target field is the application's."""
     return bool(value) and not (isinstance(value, Mapping) and value.keys() <= KEYS)
@@ -105,9 +116,13 @@ def stored_keyphrases(value: object) -> list[Keyphrase]:
         return []
     try:
         rows = zip(value["phrase"], value["key"], value["score"], strict=True)
-        return [Keyphrase(str(phrase), str(key), float(score)) for phrase, key, score in rows]
+        return [Keyphrase(str(phrase), str(key), _number(score)) for phrase, key, score in rows]
     except (KeyError, TypeError, ValueError):
         return []
+
+
+def _number(score: Any) -> float:
+    return float(getattr(score, "encoded_json", score))  # A source that is read exactly has text.
 
 
 def graded(key: str, grade: int) -> str:

@@ -18,3 +18,19 @@ class Keyphrase(NamedTuple):
     """The same across a corpus for case, plural and hyphen variants."""
     score: float
     """In (0, 1], relative to the document's best phrase."""
+
+
+class Topic(NamedTuple):
+    key: str
+    """It stays the same when the topic is renamed."""
+    label: str
+    uri: str = ""
+    """The concept's address, if it comes from SKOS or Annif."""
+
+
+class Extraction(NamedTuple):
+    """All that is found in one document."""
+
+    keyphrases: list[Keyphrase]
+    topics: list[Topic]
+    """Best first. Empty without a vocabulary."""

@@ -34,6 +34,8 @@ class Options:
     blocked: tuple[str, ...] = ()
     synonyms: tuple[tuple[str, ...], ...] = ()
     """Groups of phrases that share the key of the group's first."""
+    labels: tuple[str, ...] = ()
+    """Phrases that are shown as they are given here, however a text writes them or a synonym."""
 
     def __post_init__(self) -> None:
         require_choice("method", self.method, MethodName)
@@ -44,10 +46,13 @@ class Options:
             raise IndexerError(f"top is {self.top}: choose a number from 1 to {MAX_TOP}.")
         if self.encoder == "elmo" and not self.model:
             raise IndexerError("ELMo needs a model: the folder of options.json and weights.hdf5.")
-        if any(isinstance(group, str) for group in (self.blocked, *self.synonyms)):
-            raise IndexerError("blocked is a list of phrases, and synonyms a list of such lists.")
+        if any(isinstance(group, str) for group in (self.blocked, self.labels, *self.synonyms)):
+            raise IndexerError(
+                "blocked and labels are each a list of phrases, and synonyms a list of such lists."
+            )
         # Lists from JSON or from a caller become tuples, which keeps options hashable.
         object.__setattr__(self, "blocked", tuple(self.blocked))
+        object.__setattr__(self, "labels", tuple(self.labels))
         object.__setattr__(self, "synonyms", tuple(map(tuple, self.synonyms)))
 
 

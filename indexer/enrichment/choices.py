@@ -5,7 +5,7 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from elasticsearch import Elasticsearch
 
@@ -14,6 +14,9 @@ from indexer.cluster.settings import IndexSettings, Versions
 from indexer.core.errors import IndexerError
 from indexer.core.options import REVISION, Options
 from indexer.sinks.definition import Definition
+
+if TYPE_CHECKING:
+    from indexer.vocabulary import Vocabulary
 
 TARGET = re.compile(r"[A-Za-z][\w-]*(\.[A-Za-z][\w-]*)*")
 
@@ -26,6 +29,7 @@ class Choices:
     target: str | None = None
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     """Fields of `Options`."""
+    vocabulary: "Vocabulary | Literal['learn', 'none'] | None" = None
     into: str | None = None
     in_place: bool = False
     versions: Versions | None = None
@@ -57,8 +61,7 @@ class SettingsMerger:
         self.client = client
         self._new_lists: dict[str, dict[str, Any]] = {}
 
-    def merge(self, stored: IndexSettings, choices: Choices, *, is_new: bool) -> IndexSettings:
-        """`is_new` says that `stored` comes from another index, or holds the defaults."""
+    def merge(self, stored: IndexSettings, choices: Choices) -> IndexSettings:
         given = dict(choices.options)
         new_lists = {name: given.pop(name) for name in lists.NAMES if name in given}
         settings = dataclasses.replace(
@@ -70,8 +73,12 @@ class SettingsMerger:
             scan=stored.scan + choices.rescan,
             internal_versions=stored.internal_versions or choices.internal_versions,
         )
-        if new_lists or is_new:
-            settings = self._with_lists(settings, new_lists, is_new)
+        if new_lists or lists.id_of(
+            lists.content_of(settings.options)
+        ):  # Format 1 has them inline.
+            settings = self._with_lists(settings, new_lists)
+        if _corpus(settings) != _corpus(stored):
+            settings = dataclasses.replace(settings, learnt_at=(0, 0, 0))
         has_new_models = "model" in given or _models(settings.options) != _models(stored.options)
         if has_new_models or not settings.weights:
             settings = dataclasses.replace(settings, weights=_weights(_models(settings.options)))
@@ -85,26 +92,29 @@ class SettingsMerger:
 
     def store_lists(self) -> None:
         for id, content in list(self._new_lists.items()):
-            lists.store(self.client, content)
+            lists.store(self.client, id, content)
             del self._new_lists[id]
 
-    def _with_lists(
-        self, settings: IndexSettings, given: dict[str, Any], is_new: bool
-    ) -> IndexSettings:
+    def _with_lists(self, settings: IndexSettings, given: dict[str, Any]) -> IndexSettings:
         earlier = settings.options if len(given) == len(lists.NAMES) else self.options(settings)
         wanted = dataclasses.replace(earlier, **given)
-        if wanted == settings.options and not settings.lists and not is_new:
-            return settings  # Moving the lists of format 1 would extract every document again.
         content = lists.content_of(wanted)
         if id := lists.id_of(content):
             self._new_lists[id] = content
-        bare = dataclasses.replace(wanted, blocked=(), synonyms=())
+        bare = dataclasses.replace(wanted, blocked=(), synonyms=(), labels=())
         return dataclasses.replace(settings, options=bare, lists=id)
+
+
+def _corpus(settings: IndexSettings) -> object:
+    """The settings that topics must be learnt again after a change of."""
+    return set(settings.fields), settings.options.language, settings.lists
 
 
 def _models(options: Options) -> Options:
     """The options that decide which models are used."""
-    return dataclasses.replace(options, top=1, edge_point="midpoint", blocked=(), synonyms=())
+    return dataclasses.replace(
+        options, top=1, edge_point="midpoint", blocked=(), synonyms=(), labels=()
+    )
 
 
 @functools.lru_cache(4)

@@ -21,6 +21,7 @@ from indexer.core.errors import IndexerError, Unavailable
 from indexer.enrichment import fields
 from indexer.enrichment.choices import KEEP, Choices, SettingsMerger
 from indexer.enrichment.plans import Closed, Plan, publish, set_up
+from indexer.enrichment.topics import TopicKeeper, TopicSettings
 from indexer.sinks import layout, safety
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,8 @@ class Planner:
             self.link = self.link._replace(chosen_at=self._now)
         self._owed: set[str] | None = None
         """The sources that the choices have yet to be applied to. None means all."""
+        self.topics = TopicKeeper(client, self.link.name)
+        self._chosen_topics: TopicSettings | None = None
         self._has_copied = False
         self._last: IndexSettings | None = None
         self._last_in_place: dict[str, IndexSettings] = {}
@@ -88,6 +91,23 @@ class Planner:
             self._require_sound(plan)
         return plan
 
+    def first_topics(self, routes: Sequence[Route]) -> TopicSettings | None:
+        """Act on `--vocabulary`, or else learn if that is due. None changes nothing."""
+        choice, readable = self.choices.vocabulary, [r for r in routes if r.settings.fields]
+        if not routes or not routes[-1].settings.enabled:
+            return None
+        if not choice and not (
+            readable and self.topics.is_due(readable, self.topics.shards(readable))
+        ):
+            return None
+        return self.topics.chosen(
+            routes, self.merger.options(routes[-1].settings), choice or "learn"
+        )
+
+    def adopt(self, topics: TopicSettings) -> None:
+        """Have the next `prepare` give every index these topics."""
+        self._chosen_topics = topics
+
     def is_all_in_place(self) -> bool:
         with suppress(MissingIndex):
             sources = describe(self.client, self.link.name)
@@ -103,6 +123,13 @@ class Planner:
         if self._owed is None:
             disk.require_room(self.client, new)
         self.merger.store_lists()
+        if self._owed is None and self._chosen_topics is None:
+            self._chosen_topics = self.first_topics(plan.routes)
+        if topics := self._chosen_topics:
+            plan.routes = [
+                _route(r.source, r.destination, topics.applied_to(r.settings)) for r in plan.routes
+            ]
+            new = [route for route in plan.routes if not route.destination.uuid]
         planned, plan.routes = plan.routes, []
         for route in planned:
             with self._isolating(plan, route.source):
@@ -119,6 +146,7 @@ class Planner:
                 "docs/operations.md gives the roles to set.",
                 *(self.link.alias, self.link.name),
             )
+        self._chosen_topics = None
         self._has_copied |= any(route.settings.copy_of for route in plan.routes)
         self._owed = (plan.faults.keys() if self._owed is None else self._owed) - {
             route.source.name for route in plan.routes
@@ -260,7 +288,7 @@ class Planner:
         if not (stored or inherited or base.fields_given):
             base = base.with_fields((), given=False)
         choices = self._choices_for(source)
-        settings = self.merger.merge(base, choices, is_new=not stored)
+        settings = self.merger.merge(base, choices)
         if not stored or not settings.fields or set(settings.fields) != set(stored.fields):
             settings = fields.choose(source, settings, self._sample(source))
         return settings
@@ -302,7 +330,7 @@ class Planner:
 
 def _route(source: Index, destination: Index, settings: IndexSettings) -> Route:
     held = destination.settings
-    serial = held.serial + (held.digest != settings.digest) if held else settings.serial
+    serial = held.serial + (held.basis != settings.basis) if held else settings.serial
     return Route(source, destination, replace(settings, serial=serial))
 
 

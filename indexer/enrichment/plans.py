@@ -14,7 +14,7 @@ from indexer.cluster.creation import create_hidden
 from indexer.cluster.errors import Outdated, server_errors
 from indexer.cluster.routes import Route
 from indexer.cluster.settings import CopyOf, save
-from indexer.cluster.terms import terms_mapping, terms_properties
+from indexer.cluster.terms import terms_properties
 from indexer.core.errors import IndexerError, Unavailable
 from indexer.enrichment.progress import ProgressFile
 from indexer.sinks import layout
@@ -61,6 +61,7 @@ def set_up(client: Elasticsearch, route: Route) -> Route:
     """Create the route's destination, or store its new settings there."""
     index, settings = route.destination, route.settings
     if not index.uuid:
+        index = layout.copy_index(route.source, settings)
         created = create_hidden(
             client, index.name, settings=index.server_settings, mappings=index.mapping
         )
@@ -131,18 +132,19 @@ def _placeholder(client: Elasticsearch, last: CopyIndex) -> Index:
 
 
 def _new_fields(route: Route) -> dict[str, Any] | None:
-    index, target, language = (
-        route.destination,
-        route.settings.target,
-        route.settings.options.language,
-    )
-    if not index.holds_terms(target):
-        return terms_properties(target, language, in_copy=False)
-    analyzer = index.fields[f"{target}.phrase"].get("analyzer")
-    if analyzer != terms_mapping(language)["properties"]["phrase"]["analyzer"]:
-        log.warning(
-            "%s.phrase keeps its %s analyzer, which an open index cannot change. "
-            "To match the language, --remove the terms and choose another --target.",
-            *(target, analyzer),
-        )
-    return None
+    """The mapping of the terms, or of those parts that an earlier format lacked."""
+    index, target = route.destination, route.settings.target
+    if route.settings.copy_of:
+        return None  # It follows its source's mapping, and ours with it.
+    properties = wanted = terms_properties(target, route.settings.options.language, in_copy=False)
+    for name in target.split("."):
+        wanted = wanted[name]["properties"]
+    if index.holds_terms(target):
+        analyzer = index.fields[f"{target}.phrase"].get("analyzer")
+        if analyzer != wanted.pop("phrase")["analyzer"]:
+            log.warning(
+                "%s.phrase keeps its %s analyzer, which an open index cannot change. "
+                "To match the language, --remove the terms and choose another --target.",
+                *(target, analyzer),
+            )
+    return properties

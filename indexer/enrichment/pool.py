@@ -16,7 +16,7 @@ from indexer.core.options import Device, Options
 from indexer.core.pool import ProcessDied, ProcessPool, cores
 from indexer.core.retries import with_retries
 from indexer.enrichment.enrich import enrich
-from indexer.enrichment.receipts import Receipt
+from indexer.enrichment.progress import Receipt
 from indexer.models.devices import Placement, device_for
 from indexer.models.gpu import GpuProcess
 

@@ -9,7 +9,7 @@ from indexer.changes.reader import ShardReader
 from indexer.cluster import disk, stored
 from indexer.cluster.routes import Route
 from indexer.core.options import Device
-from indexer.enrichment.enrich import with_new_terms
+from indexer.enrichment.editor import Editor
 from indexer.enrichment.planner import Planner
 from indexer.sinks import open_sink
 from indexer.sinks.sink import Edit
@@ -43,7 +43,9 @@ def preview(planner: Planner, route: Route, *, device: Device = "auto") -> Previ
             break
     if is_new:
         checked = outdated = documents
-    edits = with_new_terms(chosen, route.settings, planner.merger.options(route.settings), device)
+    edits = Editor(route.settings, planner.merger.options(route.settings), None, device).needed(
+        chosen
+    )
     samples = {edit.document.id: edit.terms["phrase"] for edit in edits if edit.terms}
     return Preview(
         route, documents, checked, outdated, samples, disk.needed(client, route) * is_new
@@ -56,6 +58,7 @@ def _checked_pages(feed: Feed) -> Iterator[tuple[int, list[Edit]]]:
     for shard in feed.shards(require_all=True):
         for page in ShardReader(client, route.source, shard.number).pages((-1, shard.highest)):
             if route.destination.uuid:
-                yield len(page), open_sink(client, route, shard.number).outdated(page)
+                earlier = open_sink(client, route, shard.number).earlier(page)
+                yield len(page), [edit for edit in earlier if not edit.is_held]
             else:
                 yield len(page), [Edit(document, None) for document in page]

@@ -13,17 +13,27 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from indexer.changes import intervals
-from indexer.changes.feed import Shard
+from indexer.changes.feed import Range, Shard
 from indexer.changes.intervals import Interval
 from indexer.core.errors import IndexerError
 from indexer.core.home import home
-from indexer.enrichment.receipts import Receipt
 from indexer.sinks.sink import Rejection, Tally
 
 log = logging.getLogger(__name__)
 
 FORMAT = 1
 REJECTIONS_KEPT = 20
+
+
+@dataclass
+class Receipt:
+    """The result of enriching one range."""
+
+    range: Range
+    tally: Tally = field(default_factory=Counter)
+    own_writes: list[Interval] = field(default_factory=list)
+    """The sequence numbers of our own in-place writes, which need not be read again."""
+    rejected: list[Rejection] = field(default_factory=list)
 
 
 @dataclass

@@ -23,8 +23,7 @@ from indexer.enrichment.follower import Follower
 from indexer.enrichment.planner import Planner
 from indexer.enrichment.plans import discard_unfinished
 from indexer.enrichment.pool import LocalPool
-from indexer.enrichment.progress import Progress, ProgressFile
-from indexer.enrichment.receipts import Receipt
+from indexer.enrichment.progress import Progress, ProgressFile, Receipt
 from indexer.sinks.sink import Tally
 
 Report = Callable[[int, int], object]

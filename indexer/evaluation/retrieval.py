@@ -55,7 +55,7 @@ def scratch_index(
             client.indices.create(index=name, **layout)
             count = sum(1 for _ in ingest(client, name, records, on_error=refuse))
             log.info("Extracting the keyphrases of %s documents.", f"{count:,}")
-            choices = Choices(fields=("title", "text"), options=changes)
+            choices = Choices(fields=("title", "text"), options=changes, vocabulary="none")
             reindex(client, name, choices, pool=pool)
             yield Searcher(client, name)
         finally:

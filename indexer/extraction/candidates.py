@@ -51,6 +51,8 @@ class Candidates:
     ends: Ints
     full_keys: Mapping[int, str] = field(default_factory=dict)
     """By id, the keys of candidates that have occurrences with another key."""
+    listed: Mapping[int, str] = field(default_factory=dict)
+    """By id, the candidates that the user's lists name, each with the label to show, if any."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -90,7 +92,7 @@ class Candidates:
         owners = (kept.cumsum() - 1).take(self.owners.take(staying))
         starts, ends = self.starts.take(staying), self.ends.take(staying)
         return Candidates(
-            self.ids[kept], self.documents[kept], owners, starts, ends, self.full_keys
+            self.ids[kept], self.documents[kept], owners, starts, ends, self.full_keys, self.listed
         )
 
     def best(self, scores: NDArray[Any], limit: int) -> Bools:

@@ -5,16 +5,16 @@ import functools
 import itertools
 import logging
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Self
 
 from indexer.core.batching import batched
-from indexer.core.documents import MAX_CHARACTERS, Document, Keyphrase
+from indexer.core.documents import MAX_CHARACTERS, Document, Extraction, Keyphrase, Topic
 from indexer.core.errors import IndexerError
-from indexer.core.options import Device, Options
+from indexer.core.options import Device, EncoderName, Options
 from indexer.core.pool import ProcessDied, ProcessPool, cores
-from indexer.extraction.stages import Stages
+from indexer.extraction.stages import Stages, TopicSource
 from indexer.models.devices import Placement, device_for
 from indexer.models.gpu import GpuAddress, GpuProcess
 
@@ -42,12 +42,13 @@ class Extractor:
         *,
         device: Device | GpuAddress = "auto",
         jobs: int | None = 1,
+        vocabulary: TopicSource | None = None,
         **changes: Any,
     ) -> None:
         if jobs is not None and jobs < 1:
             raise IndexerError(f"jobs is {jobs}: choose 1 or more, or None for every core.")
         self.options = dataclasses.replace(options or Options(), **changes)
-        self.jobs = jobs or cores()
+        self.jobs, self.vocabulary = jobs or cores(), vocabulary
         self.device = placement = device_for(self.options, device)
         if self.options.encoder != "static" and isinstance(placement, str):
             log.info("The %s encoder runs on the device %s.", self.options.encoder, placement)
@@ -61,33 +62,43 @@ class Extractor:
 
     def extract_many(self, documents: Iterable[Input]) -> Iterator[list[Keyphrase]]:
         """Lazily yield the keyphrases of each string, `Document` or {"text", "title"} mapping."""
+        return (each.keyphrases for each in self.results(documents))
+
+    def results(self, documents: Iterable[Input]) -> Iterator[Extraction]:
+        """Like `extract_many`, but with each document's topics beside its keyphrases."""
         if isinstance(documents, str | Mapping | Document):
             raise IndexerError("extract_many takes a list of documents. For one, use extract.")
-        batches = batched(
-            map(as_document, documents),
-            max_count=BATCH_DOCUMENTS[self.options.encoder],
-            max_size=BATCH_CHARACTERS,
-            size_of=lambda document: len(document.text) + len(document.title),
-        )
+        waiting = batches(map(as_document, documents), self.options.encoder)
         if self.gpu:
             self.gpu.start()
         if self.jobs > 1:
             needed = 2 if self.pool or self.stages.encoder_model else MIN_POOLED_BATCHES
-            first = list(itertools.islice(batches, needed))
-            batches = itertools.chain(first, batches)
+            first = list(itertools.islice(waiting, needed))
+            waiting = itertools.chain(first, waiting)
             if len(first) == needed:
-                yield from itertools.chain.from_iterable(self.in_children(batches))
+                yield from itertools.chain.from_iterable(self.in_children(waiting))
                 return
-        for batch in batches:
+        for batch in waiting:
             with self.lock:
-                results = self.stages.extract(batch)
+                results = self.stages.extract(batch, self.vocabulary)
             yield from results
 
-    def in_children(self, batches: Iterable[list[Document]]) -> Iterator[list[list[Keyphrase]]]:
-        start = functools.partial(start_child, self.options, self.stages.placement)
+    def topics_many(self, documents: Iterable[Input]) -> Iterator[list[Topic]]:
+        """Lazily yield each document's topics alone, which needs no encoder and no ranking."""
+        for batch in batches(map(as_document, documents)):
+            with self.lock:
+                topics = (
+                    self.stages.topics(batch, self.vocabulary)
+                    if self.vocabulary
+                    else [[] for _ in batch]
+                )
+            yield from topics
+
+    def in_children(self, waiting: Iterable[list[Document]]) -> Iterator[list[Extraction]]:
+        start = functools.partial(start_child, self.options, self.stages.placement, self.vocabulary)
         pool = self.pool = self.pool or ProcessPool(start)
 
-        def run(batch: list[Document]) -> list[list[Keyphrase]]:
+        def run(batch: list[Document]) -> list[Extraction]:
             for _ in range(TRIES_PER_BATCH):
                 with suppress(ProcessDied):
                     return pool.call(extract_in_child, batch)
@@ -96,7 +107,7 @@ class Extractor:
                 'that asks for several jobs needs an `if __name__ == "__main__":` guard.'
             )
 
-        return pool.map(run, batches, jobs=self.jobs)
+        return pool.map(run, waiting, jobs=self.jobs)
 
     def load(self) -> Self:
         """Fetch and load the models now, instead of on first use."""
@@ -118,17 +129,28 @@ class Extractor:
         self.close()
 
 
-child_stages: Stages
+child_extract: Callable[[list[Document]], list[Extraction]]
 """Set in each child process, which loads the models once and keeps them."""
 
 
-def start_child(options: Options, placement: Placement) -> None:
-    global child_stages
-    child_stages = Stages(options, placement)
+def start_child(options: Options, placement: Placement, vocabulary: TopicSource | None) -> None:
+    global child_extract
+    child_extract = functools.partial(Stages(options, placement).extract, vocabulary=vocabulary)
 
 
-def extract_in_child(batch: list[Document]) -> list[list[Keyphrase]]:
-    return child_stages.extract(batch)
+def extract_in_child(batch: list[Document]) -> list[Extraction]:
+    return child_extract(batch)
+
+
+def batches(
+    documents: Iterable[Document], encoder: EncoderName = "static"
+) -> Iterator[list[Document]]:
+    return batched(
+        documents,
+        max_count=BATCH_DOCUMENTS[encoder],
+        max_size=BATCH_CHARACTERS,
+        size_of=lambda document: len(document.text) + len(document.title),
+    )
 
 
 def as_document(given: Input) -> Document:

@@ -63,4 +63,7 @@ def labels(texts: Texts, candidates: Candidates, chosen: Ints) -> tuple[list[str
     keys = list(map(finish, map(" ".join, map(texts.keys.__getitem__, spans))))
     if candidates.full_keys:
         keys = list(map(candidates.full_keys.get, candidates.ids[chosen].tolist(), keys))
+    if candidates.listed:
+        given = map(candidates.listed.get, candidates.ids[chosen].tolist())
+        phrases = [label or phrase for label, phrase in zip(given, phrases, strict=True)]
     return phrases, keys

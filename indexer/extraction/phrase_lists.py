@@ -1,5 +1,7 @@
 """Applying the user's synonyms and blocked phrases to the candidates of a batch."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from indexer.core.arrays import Hashes, find
@@ -19,7 +21,8 @@ from indexer.text.tagged import Texts
 
 class PhraseLists:
     def __init__(self, options: Options) -> None:
-        synonyms = synonym_keys(options)
+        self._labels = {phrase_key(label, options.language): label for label in options.labels}
+        synonyms = {key: key for key in self._labels} | synonym_keys(options)
         hashes = _unnumbered(hash_keys(list(synonyms))[0])
         order = hashes.argsort()
         self._synonyms, self._preferred = (
@@ -40,12 +43,14 @@ class PhraseLists:
         written = texts.ids(*spans)
         ids = resolve(written, aliases) if aliases else written.copy()
         full_keys = dict(aliases.full_keys) if aliases else {}
+        listed: dict[int, str] = {}
         for looked_up in (ids, written) if len(self._synonyms) else ():
             found, places = find(self._synonyms, looked_up & UNNUMBERED)
             ids[found] = in_document(
                 texts.documents[spans.starts[found]], self._preferred_hashes[places]
             )
-            full_keys |= zip(ids[found].tolist(), self._preferred[places], strict=True)
+            for id, key in zip(ids[found].tolist(), self._preferred[places], strict=True):
+                full_keys[id], listed[id] = key, self._labels.get(key, "")
         if full_keys:
             kept = repeats_nothing(spans, ids, np.fromiter(full_keys, np.uint64))
             spans, ids = spans.only(kept), ids[kept]
@@ -54,7 +59,7 @@ class PhraseLists:
             np.maximum.at(reach, spans.starts[blocked], spans.ends[blocked])
             kept = spans.ends > np.maximum.accumulate(reach)[spans.starts]
             spans, ids = spans.only(kept), ids[kept]
-        return grouped(texts, spans, ids, full_keys)
+        return replace(grouped(texts, spans, ids, full_keys), listed=listed)
 
 
 def _unnumbered(hashes: Hashes) -> Hashes:

@@ -1,12 +1,13 @@
 """The stages of extraction, in order. Each takes a whole batch of documents."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Protocol
 
 from threadpoolctl import ThreadpoolController
 
-from indexer.core.documents import Document, Keyphrase
+from indexer.core.documents import Document, Extraction, Topic
 from indexer.core.options import Options
 from indexer.extraction import labels
 from indexer.extraction.method import Batch, load_method
@@ -20,7 +21,14 @@ from indexer.text.japanese import Sudachi
 from indexer.text.languages import LANGUAGES, Language
 from indexer.text.lexicon import WordVectors
 from indexer.text.reader import TextReader
+from indexer.text.tagged import Texts
 from indexer.text.tags import letter
+
+
+class TopicSource(Protocol):
+    """What extraction needs of `indexer.vocabulary.Vocabulary`."""
+
+    def assign(self, texts: Texts, language: Language) -> Iterator[list[Topic]]: ...
 
 
 class Stages:
@@ -61,13 +69,20 @@ class Stages:
         static = self.static_model and weights_digest(self.static_model)
         return "+".join(dict.fromkeys(filter(None, (static, encoder)))) or "none"
 
-    def extract(self, documents: Sequence[Document]) -> list[list[Keyphrase]]:
+    def extract(
+        self, documents: Sequence[Document], vocabulary: TopicSource | None = None
+    ) -> list[Extraction]:
         # Each core runs its own process, so extra BLAS threads would only compete for it.
         with self.thread_pools.limit(limits=1):
             batch = self.analyse(documents)
             ranking = self.method.rank(batch)
-        chosen = self.method.choose(batch.texts, ranking, self.options.top)
-        return labels.keyphrases(batch.texts, ranking, chosen)
+        texts, chosen = batch.texts, self.method.choose(batch.texts, ranking, self.options.top)
+        topics = vocabulary.assign(texts, self.language) if vocabulary else ([] for _ in documents)
+        return list(map(Extraction, labels.keyphrases(texts, ranking, chosen), topics))
+
+    def topics(self, documents: Sequence[Document], vocabulary: TopicSource) -> list[list[Topic]]:
+        with self.thread_pools.limit(limits=1):
+            return list(vocabulary.assign(self.reader.read(documents), self.language))
 
     def analyse(self, documents: Sequence[Document]) -> Batch:
         texts = self.reader.read(documents)

@@ -93,7 +93,7 @@ class Demo:
         self.client.indices.refresh(index=plan.routes[0].destination.name)
 
     def show_search(self) -> None:
-        """Search for the commonest keyphrase, and then narrow the results by a facet."""
+        """Search for the commonest topic, and then narrow the results by a facet."""
         searcher = Searcher(self.client, self.index)
         topics = searcher.search(SearchRequest(size=0)).facets
         query = topics[0].label if topics else ""

@@ -20,7 +20,7 @@ from indexer.core.errors import IndexerError
 from indexer.core.options import Device
 from indexer.core.printing import printable
 from indexer.enrichment.enrich import enrich
-from indexer.enrichment.receipts import Receipt
+from indexer.enrichment.progress import Receipt
 from indexer.models.devices import Placement, resolve
 from indexer.queueing.broker import FORMAT, Broker
 from indexer.queueing.ledger import CLAIM_SECONDS, Ledger

@@ -9,8 +9,7 @@ from typing import NamedTuple, cast
 
 from indexer.changes.feed import Range
 from indexer.core.retries import Backoff
-from indexer.enrichment.progress import Progress
-from indexer.enrichment.receipts import Receipt
+from indexer.enrichment.progress import Progress, Receipt
 from indexer.queueing.broker import FORMAT, PREFIX, Broker, Lane
 
 LEASE_SECONDS = 10

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, NoReturn
 
@@ -17,6 +17,7 @@ from indexer.enrichment.follower import Follower
 from indexer.enrichment.planner import Planner
 from indexer.queueing.broker import Broker
 from indexer.queueing.dispatcher import Dispatcher, QueueState
+from indexer.queueing.learner import Learner
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,7 @@ class Watcher:
         """By source index, or by quoted name where no plan could be made."""
         self._dispatchers: dict[Planner, dict[str, Dispatcher]] = {}
         """For each name, by route key."""
+        self._learners: dict[Planner, Learner] = {}
         self._filled: set[str] = set()
         """The unpublished destinations that have caught up with their sources."""
         self._at_fault: set[str] = set()
@@ -52,7 +54,7 @@ class Watcher:
             mistakes = [e for e in plan.faults.values() if not isinstance(e, Unavailable)]
             if mistakes and not plan.routes:
                 raise mistakes[0]
-            self._dispatchers[planner] = {}
+            self._dispatchers[planner], self._learners[planner] = {}, Learner(planner)
 
     def run(self, interval: float = INTERVAL) -> NoReturn:
         try:
@@ -70,10 +72,12 @@ class Watcher:
         resting = {subject for subject, fault in self.faults.items() if now < fault.until}
         filled, self._filled, self._at_fault = self._filled, set(), set(resting)
         for planner in self._dispatchers:
-            for route in self._routes(planner, filled, resting):
+            routes = self._routes(planner, filled, resting)
+            for route in routes:
                 with self._surviving(route.source.name):
                     if state := self._follow(planner, route):
                         states[route.source.name] = state
+            self._keep_topics(planner, routes, states)
         self.states = states
         self.faults = {key: fault for key, fault in self.faults.items() if key in self._at_fault}
 
@@ -90,6 +94,14 @@ class Watcher:
                     dispatchers.pop(key).close()
             return plan.routes
         return []
+
+    def _keep_topics(
+        self, planner: Planner, routes: Sequence[Route], states: Mapping[str, QueueState]
+    ) -> None:
+        own = [states[route.source.name] for route in routes if route.source.name in states]
+        if own and len(own) == len(routes) and own[-1].leading:
+            with self._surviving(f"the topics of {planner.link.name}"):
+                self._learners[planner].step(routes, own)
 
     def _follow(self, planner: Planner, route: Route) -> QueueState | None:
         state = None

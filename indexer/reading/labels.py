@@ -14,11 +14,11 @@ class Labelled(NamedTuple):
     keyphrases: list[str]
 
 
-def read_labelled(path: str | Path) -> list[Labelled]:
+def read_labelled(path: str | Path, *, keep_unlabelled: bool = False) -> list[Labelled]:
     labelled = [Labelled(document, labels(record)) for record, document in documents(read([path]))]
-    if not (labelled := [each for each in labelled if each.keyphrases]):
+    if not any(each.keyphrases for each in labelled):
         raise IndexerError(f'{path} has no labels: give each document a "keyphrases" list.')
-    return labelled
+    return [each for each in labelled if each.keyphrases or keep_unlabelled]
 
 
 def labels(record: Record) -> list[str]:

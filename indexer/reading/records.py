@@ -67,5 +67,5 @@ def place(file: str, line: int) -> str:
     return f"{file}:{line}" if line else file
 
 
-def too_long() -> Unreadable:
-    return Unreadable(f"The record has over {MAX_RECORD:,} characters: split it.")
+def too_long(limit: int = MAX_RECORD) -> Unreadable:
+    return Unreadable(f"The record has over {limit:,} characters: split it.")

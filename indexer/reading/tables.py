@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -28,10 +28,13 @@ class Header(NamedTuple):
     cells: list[str]
 
 
-def read_table(text_file: TextFile) -> Iterator[Parsed]:
+def read_table(
+    text_file: TextFile, *, usual: Collection[str] = names.KNOWN, may_be_short: bool = False
+) -> Iterator[Parsed]:
+    """`usual` names help to find the header. `may_be_short` lets a row leave out its last cells."""
     if not text_file.head.strip():
         return
-    if not (header := find_header(text_file.head)):
+    if not (header := find_header(text_file.head, usual=usual)):
         raise Unreadable("No header row was found: add one that names the columns, as in id,text.")
     text_file.check("".join(header.cells))
     columns = _column_names(header.cells)
@@ -42,16 +45,17 @@ def read_table(text_file: TextFile) -> Iterator[Parsed]:
         if isinstance(cells, Unreadable):
             yield number, cells
         elif _filled(cells) and [cell.removeprefix("\ufeff") for cell in cells] != header.cells:
+            cells += [""] * (len(columns) - len(cells)) * may_be_short
             yield number, _fields(columns, cells, header.separator)
 
 
-def find_header(head: str) -> Header | None:
+def find_header(head: str, *, usual: Collection[str] = names.KNOWN) -> Header | None:
     """Find the header row and the separator that best fit the first lines of a table."""
-    found = [header for separator in SEPARATORS for header in _candidates(head, separator)]
+    found = [header for separator in SEPARATORS for header in _candidates(head, separator, usual)]
     return max(found, key=lambda h: (h.known, h.width > 1, -h.last_line, h.width), default=None)
 
 
-def _candidates(head: str, separator: str) -> Iterator[Header]:
+def _candidates(head: str, separator: str, usual: Collection[str]) -> Iterator[Header]:
     reader = csv.reader(io.StringIO(head), delimiter=separator, skipinitialspace=True)
     rows = []
     with suppress(csv.Error):
@@ -62,7 +66,7 @@ def _candidates(head: str, separator: str) -> Iterator[Header]:
     widest_above = 0
     for line, cells in rows:
         filled = _filled(cells)
-        known = sum(names.plain(cell) in names.KNOWN for cell in filled)
+        known = sum(names.plain(cell) in usual for cell in filled)
         # Titles and notes above a header fill fewer cells than it does; rows of data do not.
         leads = len(filled) > widest_above
         named = leads and len(cells) == usual_width and _are_names(filled)

@@ -45,17 +45,17 @@ class TextFile:
         if line:
             yield line
 
-    def whole(self) -> str:
+    def whole(self, limit: int = MAX_RECORD) -> str:
         text = io.StringIO()
         for piece in self.pieces:
             text.write(piece)
-            if text.tell() > MAX_RECORD:
+            if text.tell() > limit:
                 break
-        return self.check(text.getvalue())
+        return self.check(text.getvalue(), limit)
 
-    def check(self, record: str) -> str:
-        if len(record) > MAX_RECORD:
-            raise too_long()
+    def check(self, record: str, limit: int = MAX_RECORD) -> str:
+        if len(record) > limit:
+            raise too_long(limit)
         if not record.isascii() and (found := UNDECODED.search(record)):
             raise Unreadable(
                 f"Byte {ord(found[0]) & 0xFF:#x} is not {self._encoding}. Save the file as UTF-8, "

@@ -97,6 +97,12 @@ class Rebuild:
             earlier.clean_up(client)
         disk.require_room(client, [self.route])
         self.planner.merger.store_lists()
+        if topics := self.planner.first_topics([self.route]):
+            self._final_settings = topics.applied_to(self._final_settings)
+            filling = topics.applied_to(self.route.settings)
+            self.route = Route(
+                self.old, layout.successor_index(self.old, filling, switch.copy), filling
+            )
         settings = self._final_settings
         is_internal = settings.versions == "internal" or settings.internal_versions
         tombstones = Tombstones(client, self.old)

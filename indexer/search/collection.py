@@ -18,9 +18,11 @@ from indexer.cluster.terms import stored_keyphrases, terms_in
 from indexer.cluster.texts import TEXT_TYPES
 from indexer.core.documents import Keyphrase
 from indexer.core.errors import IndexerError
+from indexer.enrichment.topics import stored_vocabulary
 from indexer.search.model import RESULT_WINDOW, BadRequest, Json
 from indexer.text.keys import phrase_key, synonym_keys
 from indexer.text.languages import LANGUAGES, Language
+from indexer.vocabulary import Vocabulary
 
 
 class NotEnriched(IndexerError):
@@ -67,6 +69,24 @@ class Collection:
         return LANGUAGES[self.settings.options.language]
 
     @cached_property
+    def vocabulary(self) -> Vocabulary | None:
+        return stored_vocabulary(self.client, self.settings.vocabulary)
+
+    @property
+    def facet_field(self) -> str:
+        """The field that facets are chosen from: topics if there are any, and else keyphrases."""
+        return self.field("topic" if self.vocabulary else "key")
+
+    @property
+    def filter_field(self) -> str:
+        """The field that facets are counted and filtered by. It adds any broader concepts."""
+        return (
+            self.field("within")
+            if self.vocabulary and self.vocabulary.has_hierarchy
+            else self.facet_field
+        )
+
+    @cached_property
     def synonyms(self) -> dict[str, str]:
         return synonym_keys(full_options(self.client, self.settings))
 
@@ -94,7 +114,7 @@ class Collection:
     @property
     def phrase_source(self) -> list[str]:
         """The `_source` filter that `keyphrases` needs."""
-        return [self.field(part) for part in ("phrase", "key", "score")]
+        return [self.field(part) for part in ("phrase", "key", "score", "topic")]
 
     def field(self, part: str) -> str:
         return f"{self.settings.target}.{part}"
@@ -105,6 +125,10 @@ class Collection:
 
     def keyphrases(self, hit: Json) -> list[Keyphrase]:
         return stored_keyphrases(terms_in(hit.get("_source", {}), self.settings.target))
+
+    def topics(self, hit: Json) -> list[str]:
+        terms = terms_in(hit.get("_source", {}), self.settings.target)
+        return list(terms.get("topic") or []) if isinstance(terms, dict) else []
 
     def search(self, body: Json) -> Json:
         return self.search_many([body])[0]

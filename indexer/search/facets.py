@@ -4,21 +4,24 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from indexer.core.batching import batched
 from indexer.search.collection import Collection
 from indexer.search.model import MAX_TYPED, Json, Order
 from indexer.search.query import combined
 from indexer.search.words import UNSPACED
+from indexer.vocabulary import Vocabulary
 
 Counts = dict[str, int]
 
 SAMPLES: dict[Order, int] = {"count": 5000, "significance": 200}
 """How many of each shard's best hits the keys are chosen from. The rest are slow and noisy."""
 LABEL_SAMPLE = 3
+MOST_LABELS = 2000
 
 
 def offer(collection: Collection, query: Json, *, size: int, order: Order) -> tuple[int, Counts]:
     """How many documents match `query`, and how many of them have each of the best keys."""
-    field = collection.field("key")
+    field = collection.facet_field
     # Take twice as many keys, because their order in the sample may differ from the true order.
     chosen: Json = {"terms": {"field": field, "size": 2 * size}}
     if order == "significance":
@@ -30,7 +33,7 @@ def offer(collection: Collection, query: Json, *, size: int, order: Order) -> tu
         return hits, {}
     keys = found["sample"]["keys"]
     if order == "count":
-        whole = found["sample"]["doc_count"] == hits
+        whole = found["sample"]["doc_count"] == hits and field == collection.filter_field
         return hits, _commonest(collection, query, keys, size, whole=whole)
     # Nothing is significant when the hits are too few to share a key.
     if not keys["buckets"]:
@@ -38,10 +41,12 @@ def offer(collection: Collection, query: Json, *, size: int, order: Order) -> tu
     return hits, recount(collection, query, list(_counted(keys)))
 
 
-def find(collection: Collection, query: Json, pattern: str, *, size: int) -> tuple[int, Counts]:
-    """Like `offer`, but for the commonest keys that match `pattern` in any of the hits."""
-    keys = {"terms": {"field": collection.field("key"), "size": size, "include": pattern}}
-    hits, found = _aggregate(collection, query, {"keys": keys} if size else {})
+def find(
+    collection: Collection, query: Json, wanted: str | list[str], *, size: int
+) -> tuple[int, Counts]:
+    """Like `offer`, but for the commonest of the wanted values: a pattern's, or those listed."""
+    keys = {"terms": {"field": collection.filter_field, "size": size, "include": wanted}}
+    hits, found = _aggregate(collection, query, {"keys": keys} if size and wanted else {})
     return hits, _commonest(collection, query, found["keys"], size, whole=True) if found else {}
 
 
@@ -49,11 +54,11 @@ def total(collection: Collection, query: Json) -> int:
     return _aggregate(collection, query, {})[0]
 
 
-def recount(collection: Collection, query: Json, keys: Sequence[str]) -> Counts:
+def recount(collection: Collection, query: Json, keys: Sequence[str], field: str = "") -> Counts:
     """For each key, the number of hits that its filter returns."""
     if not keys:
         return {}
-    field = collection.field("key")
+    field = field or collection.filter_field
     narrowed = combined(filter=[query, {"terms": {field: keys}}])
     these = {"terms": {"field": field, "include": keys, "size": len(keys)}}
     found = _counted(_aggregate(collection, narrowed, {"keys": these})[1]["keys"])
@@ -80,8 +85,31 @@ def labels(collection: Collection, keys: Iterable[str]) -> dict[str, str]:
     return found
 
 
-def starting_with(collection: Collection, typed: str, *, any_word: bool) -> str:
-    """A Lucene regular expression over keys, in which every typed character is literal."""
+def counted_vocabulary(collection: Collection) -> Vocabulary:
+    """The collection's vocabulary, with the number of documents that have each topic now."""
+    vocabulary = collection.vocabulary
+    assert vocabulary
+    counts: Counts = {}
+    for labels in batched((each.label for each in vocabulary.active), max_count=MOST_LABELS):
+        counts |= recount(collection, {"match_all": {}}, labels, collection.facet_field)
+    concepts = (each._replace(documents=counts.get(each.label, 0)) for each in vocabulary.concepts)
+    return Vocabulary(tuple(concepts), vocabulary.language, vocabulary.is_closed)
+
+
+def starting_with(collection: Collection, typed: str, *, any_word: bool) -> str | list[str]:
+    """The facets that start with what was typed: a list of topics, or a pattern over keys."""
+    pattern = _key_pattern(collection, typed, any_word=any_word or bool(collection.vocabulary))
+    if not collection.vocabulary:
+        return pattern
+    matches = re.compile(pattern).fullmatch
+    found = {each for key, each in collection.vocabulary.by_key.items() if matches(key)}
+    return [
+        each.label for each in sorted(found, key=lambda each: (-each.documents, each))[:MOST_LABELS]
+    ]
+
+
+def _key_pattern(collection: Collection, typed: str, *, any_word: bool) -> str:
+    """A regular expression, for Lucene and Python alike, in which typed characters are literal."""
     typed = typed.strip()[:MAX_TYPED]
     *before, last = typed.replace("-", " ").split() or [typed]
     start = f"{collection.key(' '.join(before))} {last.lower()}".strip()

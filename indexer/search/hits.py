@@ -60,6 +60,7 @@ def _hit(collection: Collection, hit: Json) -> Hit:
         snippet="".join(snippet),
         highlight=Highlight(title, snippet),
         keyphrases=[Phrase(*each) for each in collection.keyphrases(hit)],
+        topics=collection.topics(hit),
     )
 
 

@@ -43,7 +43,7 @@ class SearchRequest:
     query: str = ""
     """Plain words, with no syntax. Empty matches every document."""
     facets: tuple[str, ...] = ()
-    """Keys to filter by, or phrases as a person would type them."""
+    """Topics or keyphrases to filter by: their keys, or as a person would type them."""
     match: Match = "all"
     like: str = ""
     """The id of a document that hits must share a keyphrase with."""
@@ -101,6 +101,8 @@ class Hit:
     snippet: str
     highlight: Highlight
     keyphrases: list[Phrase]
+    topics: list[str]
+    """Their labels, best first."""
 
 
 @dataclass(frozen=True, kw_only=True)

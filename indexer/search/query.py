@@ -62,11 +62,14 @@ def sharing(collection: Collection, keyphrases: Sequence[Phrase], *, but: Json) 
     return {"bool": {"should": shared, "minimum_should_match": 1, "must_not": but}}
 
 
-def having(collection: Collection, keys: Sequence[str], match: Match) -> list[Json]:
-    key = collection.field("key")
-    if keys and match == "any":
-        return [{"terms": {key: list(keys)}}]
-    return [{"term": {key: each}} for each in keys]
+def having(filters: Sequence[tuple[str, str]], match: Match) -> list[Json]:
+    """Clauses for all, or any, of some pairs of a field and a value."""
+    terms = [{"term": {field: value}} for field, value in filters]
+    return (
+        [{"bool": {"should": terms, "minimum_should_match": 1}}]
+        if terms and match == "any"
+        else terms
+    )
 
 
 def combined(**clauses: list[Json]) -> Json:

@@ -19,8 +19,11 @@ from indexer.search.model import (
     SearchRequest,
 )
 from indexer.search.ranking import longest_query, ranked
+from indexer.vocabulary import Vocabulary
 
 LIKE_PHRASES = 25
+FORMER_TOPIC = "topic:"
+"""Starts the key of a label that documents keep for a moment after the vocabulary has changed."""
 
 
 class Selection(NamedTuple):
@@ -28,7 +31,8 @@ class Selection(NamedTuple):
 
     text: str
     like: Hit | None
-    keys: list[str]
+    filters: list[tuple[str, str]]
+    """The chosen facets, each as a field and a value."""
     must: list[Json]
     filter: list[Json]
 
@@ -69,10 +73,11 @@ class Searcher:
         return self._body(request, self._select(request), ranking or self.ranking)
 
     def suggest(self, typed: str, *, size: int = 8) -> list[Facet]:
-        """The commonest keyphrases that start with `typed`."""
+        """The commonest facets that start with `typed`."""
         # Only a key's start is quick to find: a later word means reading every key in the index.
         pattern = facets.starting_with(self.collection, typed, any_word=False)
-        having_one = {"regexp": {self.collection.field("key"): pattern}}
+        kind = "regexp" if isinstance(pattern, str) else "terms"
+        having_one = {kind: {self.collection.filter_field: pattern}}
         return self._labelled(facets.find(self.collection, having_one, pattern, size=size)[1])
 
     def _select(self, request: SearchRequest) -> Selection:
@@ -86,11 +91,21 @@ class Searcher:
                 raise BadRequest(f"No document has the id {printable(request.like, 80)!r}.")
             like = found[0]
             must.append(query.sharing(collection, like.keyphrases[:LIKE_PHRASES], but=itself))
+        filters = list(dict.fromkeys(map(self._filter, request.facets)))
+        return Selection(text, like, filters, must, query.having(filters, request.match))
+
+    def _filter(self, typed: str) -> tuple[str, str]:
+        """The field and value for a topic's key, label or variant, or else for a keyphrase."""
+        collection = self.collection
+        if vocabulary := collection.vocabulary:
+            if typed.startswith(FORMER_TOPIC):
+                return collection.filter_field, typed.removeprefix(FORMER_TOPIC)
+            if concept := vocabulary.find(typed):
+                return collection.filter_field, concept.label
         # A literal key wins over the key of the same letters read as a phrase.
-        known = self._known(request.facets)
-        typed = (each if each in known else collection.key(each) for each in request.facets)
-        keys = list(dict.fromkeys(typed))
-        return Selection(text, like, keys, must, query.having(collection, keys, request.match))
+        return collection.field("key"), typed if typed in self._known([typed]) else collection.key(
+            typed
+        )
 
     def _page(self, request: SearchRequest, chosen: Selection) -> list[Hit]:
         return hits.fetch(self.collection, self._body(request, chosen, self.ranking), chosen.text)
@@ -104,7 +119,7 @@ class Searcher:
     ) -> tuple[int, list[Facet], list[Facet]]:
         collection, size = self.collection, request.facet_size
         # A further key widens an "any" search, so each is counted as if it were the only one.
-        widening = bool(chosen.keys) and request.match == "any"
+        widening = bool(chosen.filters) and request.match == "any"
         # With no query to say which hits are best, a fair sample is a random one.
         scored = chosen.must or [query.SHUFFLED]
         scope = query.combined(must=scored, filter=[] if widening else chosen.filter)
@@ -113,19 +128,34 @@ class Searcher:
             total, offered = facets.find(collection, scope, pattern, size=size)
         else:
             # Significance compares the hits with the whole index, so it needs a query or filter.
-            order = request.order if chosen.must or (chosen.keys and not widening) else "count"
+            order = request.order if chosen.must or (chosen.filters and not widening) else "count"
             total, offered = facets.offer(collection, scope, size=size, order=order)
-        filters = dict.fromkeys(chosen.keys, total)
+        filters = []
+        for field, value in chosen.filters:
+            counts = (
+                facets.recount(collection, scope, [value], field) if widening else {value: total}
+            )
+            filters += self._labelled(counts, field)
         if widening:
-            filters = facets.recount(collection, scope, chosen.keys)
             total = facets.total(collection, chosen.matching)
-        return total, self._labelled(offered), self._labelled(filters)
+        return total, self._labelled(offered), filters
 
-    def _labelled(self, counts: facets.Counts) -> list[Facet]:
-        labels = self._known(counts)
-        return [Facet(key, labels.get(key, key), count) for key, count in counts.items()]
+    def _labelled(self, counts: facets.Counts, field: str = "") -> list[Facet]:
+        vocabulary = self.collection.vocabulary
+        if not vocabulary or field == self.collection.field("key"):
+            labels = self._known(counts)
+            return [Facet(key, labels.get(key, key), count) for key, count in counts.items()]
+        return [Facet(_key_of(vocabulary, label), label, count) for label, count in counts.items()]
 
     def _known(self, keys: Iterable[str]) -> dict[str, str]:
         """Every label seen so far, having looked up those of `keys`."""
         self._labels |= facets.labels(self.collection, {k for k in keys if k not in self._labels})
         return self._labels
+
+
+def _key_of(vocabulary: Vocabulary, label: str) -> str:
+    """The key whose filter finds exactly the documents that have this label."""
+    if concept := vocabulary.by_label.get(label):
+        names = (vocabulary.topic(concept).key, label)
+        return next(name for name in names if vocabulary.find(name) == concept)
+    return FORMER_TOPIC + label

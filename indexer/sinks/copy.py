@@ -11,14 +11,14 @@ from typing import Any
 from elasticsearch import Elasticsearch
 
 from indexer.cluster import stored, texts
-from indexer.cluster.errors import explain, reason_of
+from indexer.cluster.errors import Outdated, explain, reason_of
 from indexer.cluster.routes import Route
 from indexer.cluster.stored import Stored
 from indexer.cluster.terms import is_foreign, terms_in, terms_value, with_terms
 from indexer.core.errors import IndexerError, Unavailable
 from indexer.core.printing import printable
 from indexer.sinks import bulk
-from indexer.sinks.sink import OVERLOAD_BACKOFF, ROUNDS, Edit, Sink
+from indexer.sinks.sink import OVERLOAD_BACKOFF, ROUNDS, Edit, Overtaken, Sink
 
 SERIAL_BITS = 20
 FRESH_FOR = 5
@@ -34,16 +34,16 @@ class CopySink(Sink):
         self.shard, self.copy_of = shard, route.settings.copy_of
         self._read_at = time.monotonic()
 
-    def outdated(self, documents: Sequence[Stored]) -> list[Edit]:
+    def earlier(self, documents: Sequence[Stored]) -> list[Edit]:
         target, edits = self.settings.target, []
         copies = stored.read_again(self.client, self.route.destination, documents, source=target)
         for document, copy in zip(documents, copies, strict=True):
             held = terms_in(copy.source, target) if copy else None
-            if copy and self._is_current(document, copy.version, held):
-                self.report.tally["current"] += 1
+            if held and self._is_current(document, held):
+                edits.append(Edit(document, held, is_held=True))
                 continue
-            earlier = (terms for terms in (held, terms_in(document.source, target)) if terms)
-            fitting = (t for t in earlier if texts.fits(t, document.source, self.settings))
+            known = (terms for terms in (held, terms_in(document.source, target)) if terms)
+            fitting = (each for each in known if texts.fits(each, document.source, self.settings))
             edits.append(Edit(document, next(fitting, None)))
         return edits
 
@@ -55,6 +55,7 @@ class CopySink(Sink):
                 request = self._still_in_source(request)
                 self._confirmed_route()
                 items = self._send([action for _, action in request])
+                self._require_timely()
                 for (edit, _), item in zip(request, items, strict=True):
                     try:
                         again += self._settle(edit, item)
@@ -65,6 +66,17 @@ class CopySink(Sink):
                 return
             time.sleep(OVERLOAD_BACKOFF.pause(turn) if overload else 0)
         raise overload or Unavailable(f"{self.route.destination.name} keeps refusing writes.")
+
+    def _require_timely(self) -> None:
+        """Raise `Overtaken` if the settings changed while a write was on its way.
+
+        The pass under the new settings writes only the terms that differ. So it may have passed
+        over a document just before the write gave that document other terms.
+        """
+        try:
+            self._confirmed_route()
+        except Outdated as error:
+            raise Overtaken(str(error)) from error
 
     def delete(self, documents: Sequence[Stored]) -> list[Stored]:
         """Delete and return documents, except those that the copy has as of `seq_no` or later."""
@@ -83,8 +95,8 @@ class CopySink(Sink):
     def _deletion(self, document: Stored) -> dict[str, Any]:
         return {"version": document.seq_no << SERIAL_BITS, "version_type": "external"}
 
-    def _is_current(self, document: Stored, version: int, held: Any) -> bool:
-        if version != self._version(document) or not held or held.get("seq_no") != document.seq_no:
+    def _is_current(self, document: Stored, held: Any) -> bool:
+        if (held.get("shard"), held.get("seq_no")) != (self.shard, document.seq_no):
             return False
         is_stub = held.get("failed") and texts.fits(held, {}, self.settings)
         return is_stub or texts.fits(held, document.source, self.settings)

@@ -16,7 +16,7 @@ from indexer.cluster import stored, texts
 from indexer.cluster.errors import explain, reason_of, server_errors
 from indexer.cluster.routes import Route
 from indexer.cluster.stored import Stored
-from indexer.cluster.terms import is_foreign, path_to_terms, terms_in, with_terms
+from indexer.cluster.terms import is_foreign, path_to_terms, same_terms, terms_in, with_terms
 from indexer.core.errors import Unavailable
 from indexer.sinks import bulk, safety
 from indexer.sinks.sink import OVERLOAD_BACKOFF, ROUNDS, Edit, Sink
@@ -35,10 +35,13 @@ class InPlaceSink(Sink):
         self.partial = safety.needs_partial_updates(self.index, self.settings)
         self._overload: Unavailable | None = None
 
-    def outdated(self, documents: Sequence[Stored]) -> list[Edit]:
-        stale = [each for each in documents if not texts.up_to_date(each.source, self.settings)]
-        self.report.tally["current"] += len(documents) - len(stale)
-        return [Edit(document, None) for document in stale]
+    def earlier(self, documents: Sequence[Stored]) -> list[Edit]:
+        return [
+            Edit(each, terms_in(each.source, self.settings.target), is_held=True)
+            if texts.up_to_date(each.source, self.settings)
+            else Edit(each, None)
+            for each in documents
+        ]
 
     def write(self, edits: Sequence[Edit]) -> None:
         safety.require_whole_view(self.client, self.index)
@@ -157,5 +160,10 @@ class InPlaceSink(Sink):
     def _applies(self, edit: Edit, now: Stored) -> bool:
         if self.index.filter and now.seq_no != edit.document.seq_no:
             return False  # It may have left the filter. If not, the feed will bring it again.
-        needed = not texts.up_to_date(now.source, self.settings)
-        return needed and texts.fits(edit.terms, now.source, self.settings)
+        held = terms_in(now.source, self.settings.target)
+        is_same = (
+            same_terms(held, edit.terms)
+            if isinstance(held, dict) and edit.terms
+            else held == edit.terms
+        )
+        return not is_same and texts.fits(edit.terms, now.source, self.settings)

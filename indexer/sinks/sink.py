@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from elasticsearch import Elasticsearch
 
+from indexer.cluster.errors import Outdated
 from indexer.cluster.routes import Route, reloaded
 from indexer.cluster.stored import Stored
 from indexer.core.errors import Unavailable
@@ -33,6 +34,10 @@ Outcome = Literal[
 Tally = Counter[Outcome]
 
 
+class Overtaken(Outdated):
+    """A write landed after its settings were replaced, so its range must be checked again."""
+
+
 class Rejection(NamedTuple):
     id: str
     reason: str
@@ -42,6 +47,8 @@ class Edit(NamedTuple):
     document: Stored
     terms: dict[str, Any] | None
     """None removes the field."""
+    is_held: bool = False
+    """Whether the destination has just this already, so that only other terms need a write."""
 
     @property
     def outcome(self) -> Outcome:
@@ -70,8 +77,8 @@ class Sink(ABC):
         self.report = WriteReport()
 
     @abstractmethod
-    def outdated(self, documents: Sequence[Stored]) -> list[Edit]:
-        """The documents that need a write, each with earlier terms if those still fit its text."""
+    def earlier(self, documents: Sequence[Stored]) -> list[Edit]:
+        """An edit for each document, with its earlier terms if those still fit its text."""
 
     @abstractmethod
     def write(self, edits: Sequence[Edit]) -> None:

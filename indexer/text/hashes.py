@@ -39,6 +39,16 @@ def hash_keys(keys: Iterable[str]) -> tuple[Hashes, Ints]:
     return hash_strings([f"{key} " if key else "" for key in plain])
 
 
+def hash_bags(bags: Sequence[Sequence[str]]) -> Hashes:
+    """Hash each list of words so that their order does not count. A phrase's is its words' sum."""
+    hashes = hash_strings([word for bag in bags for word in bag])[0]
+    hashes ^= hashes >> np.uint64(29)  # Or words that swap letters would have equal sums.
+    sums = np.zeros(len(hashes) + 1, np.uint64)
+    (hashes * POWERS[1]).cumsum(out=sums[1:])
+    edges = np.cumsum([0, *map(len, bags)])
+    return sums[edges[1:]] - sums[edges[:-1]]
+
+
 class SpanHasher:
     """Gives the hash of any span of a sequence of words, as `hash_keys` would of its key."""
 

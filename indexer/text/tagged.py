@@ -65,6 +65,15 @@ class Texts:
         """For spans, ids that are equal if the key and the document are."""
         return in_document(self.documents[starts], self.hashes(starts, ends))
 
+    def stems(self, starts: Ints, ends: Ints) -> Hashes:
+        """For spans, hashes that are equal if the stems are, in any order."""
+        hashes: Hashes = self._stem_sums[ends] - self._stem_sums[starts]
+        return hashes
+
+    @cached_property
+    def _stem_sums(self) -> NDArray[Any]:
+        return running(self.traits["stems"], np.uint64)
+
     def spellings(self, starts: Ints, ends: Ints) -> Hashes:
         """For spans, hashes that are equal if the written words are."""
         places, offsets = spread(starts, ends)

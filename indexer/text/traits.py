@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.text.hashes import hash_keys, hash_strings
+from indexer.text.hashes import hash_bags, hash_keys, hash_strings
 from indexer.text.languages import Language
 
 LONGEST_WORD = 48
@@ -18,6 +18,7 @@ UNCASED, LOWER, TITLE, UPPER, MIXED = range(5)
 TRAITS = np.dtype(
     [
         ("hash", np.uint64),  # Of the word's key.
+        ("stems", np.uint64),  # See `hash_bags`.
         ("spelling", np.uint64),  # The hash of the word itself.
         ("folded", np.uint64),  # The hash of the word in lower case.
         ("rarity", np.float32),  # −log10 of its frequency.
@@ -40,6 +41,7 @@ def describe(words: Sequence[str], keys: Sequence[str], language: Language) -> N
         [_describe(*each, language) for each in zip(words, keys, strict=True)], TRAITS
     )
     traits["hash"], traits["size"] = hash_keys(keys)
+    traits["stems"] = hash_bags([language.stems(key) for key in keys])
     traits["spelling"] = hash_strings(words)[0]
     traits["folded"] = hash_strings([word.lower() for word in words])[0]
     return traits
@@ -53,7 +55,7 @@ def _describe(word: str, key: str, language: Language) -> tuple[object, ...]:
     is_generic = not is_acronym and (key in language.generic_words or lower in language.weak_words)
     tag = ord(fixed_tag(word, lower, is_acronym, language))
     initial = (1 if word[0].isupper() else -1) if len(word) > 3 and word[0].isalpha() else 0
-    return 0, 0, 0, rarity, 0, is_generic, is_acronym, tag, _case(word, lower), initial
+    return 0, 0, 0, 0, rarity, 0, is_generic, is_acronym, tag, _case(word, lower), initial
 
 
 def _case(word: str, lower: str) -> int:

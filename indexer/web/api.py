@@ -79,7 +79,7 @@ def routes(client: Elasticsearch, names: Sequence[str]) -> APIRouter:
     def suggest(
         searcher: Served, q: str, size: Annotated[int, Query(ge=1, le=MAX_SIZE)] = 8
     ) -> list[Facet]:
-        """The commonest keyphrases that start with `q`."""
+        """The commonest facets that start with `q`."""
         return searcher.suggest(q, size=size)
 
     return router

@@ -1,9 +1,12 @@
 """Phrases fit for a search page. The texts are model-written and model-labelled."""
 
+import json
+
 import pytest
 
 from indexer import Document, Extractor
 from indexer.text.stems import stemmed
+from tests.processes import run_cli
 from tests.shared_data import needs_data, rows
 
 
@@ -114,3 +117,16 @@ def test_the_reference_cases(extractor):
         assert stems.isdisjoint(map(stemmed, case["reject"])), case["id"]
         junk = [part.lower() for part in case["reject_substring"]]
         assert not [label for label in labels for part in junk if part in label.lower()]
+
+
+def test_a_synonym_is_more_than_a_fragment_and_its_arrow_gives_the_label(tmp_path):
+    (file := tmp_path / "synonyms.txt").write_text("boiler, furnace => Heating")
+    text = "The boiler broke last night. A heating engineer will come on Monday."
+    found = json.loads(run_cli("extract", "-", "--json", "--synonyms", file, input=text).stdout)
+    assert ("Heating", "heating") in [(each["phrase"], each["key"]) for each in found["keyphrases"]]
+
+
+def test_synonyms_bring_no_blocked_phrase_back():
+    extractor = Extractor(blocked=["package"], synonyms=[["puzzle game", "puzzle"]])
+    found = extractor.extract("Crates is a puzzle game. This package contains the levels.")
+    assert "puzzle game" in (keys := [each.key for each in found]) and "package" not in keys

@@ -1,3 +1,4 @@
+import base64
 import json
 import os
 from pathlib import Path
@@ -5,9 +6,15 @@ from pathlib import Path
 import pytest
 from elastic_transport import Urllib3HttpNode
 
+from indexer.changes import feed
 from indexer.cluster.copies import enriched_indices
+from indexer.core.retries import Backoff
+from indexer.enrichment import follower
 from indexer.enrichment.choices import Choices
 from indexer.enrichment.reindex import reindex
+from indexer.queueing import consumer, dispatcher, watcher
+from indexer.queueing.broker import PREFIX, QUEUES, Broker
+from indexer.queueing.watcher import Watcher
 from tests.conftest import delete_all
 from tests.indexing.stack import Stack
 
@@ -19,12 +26,12 @@ if "celery" in " ".join(sys.orig_argv) or "--multiprocessing-fork" in sys.orig_a
 
     extract = Stages.extract
 
-    def sabotaged(self, documents):
+    def sabotaged(self, documents, *others, **named):
         if any("POISON" in document.text for document in documents):
             os.kill(os.getpid(), signal.SIGKILL)
         if any("HANG" in document.text for document in documents):
             signal.pause()
-        return extract(self, documents)
+        return extract(self, documents, *others, **named)
 
     Stages.extract = sabotaged
 """
@@ -167,3 +174,44 @@ def stack(server_url, own_broker, tmp_path):
     with Stack(server_url, own_broker.url, tmp_path) as running:
         yield running
         print(running.log.read_text() if running.log.exists() else "")
+
+
+class Queue:
+    """A real watcher and Redis, a step at a time, with this process as the worker."""
+
+    def __init__(self, client, broker):
+        self.client, self.broker = client, broker
+
+    def watch(self, name, **request):
+        return Watcher(self.client, self.broker, [name], Choices(enabled=None, **request))
+
+    def length(self, lane):
+        return self.broker.redis.llen(PREFIX + QUEUES[lane])
+
+    def take(self):
+        if found := self.broker.redis.brpop([PREFIX + name for name in QUEUES.values()], 0.01):
+            envelope = json.loads(found[1])
+            return json.loads(base64.b64decode(envelope["body"]))[0][0], envelope["headers"]["id"]
+        return None
+
+    def drain(self, watching):
+        """Work until a step sends nothing. Returns the number of messages."""
+        for taken in range(1000):
+            watching.step()
+            if not (message := self.take()):
+                return taken
+            consumer.consume(*message)
+        raise AssertionError("the work never ends")
+
+
+@pytest.fixture
+def queue(client, own_broker, monkeypatch):
+    broker = Broker(own_broker.url)
+    monkeypatch.setattr(consumer, "_client", lambda: client)
+    monkeypatch.setattr(consumer, "_broker", lambda: broker)
+    monkeypatch.setattr(dispatcher, "GRACE", 0)
+    monkeypatch.setattr(follower, "SWEEP_GAP", 0)
+    monkeypatch.setattr(follower, "SWEEP_SLICE", 60)
+    monkeypatch.setattr(watcher, "BACKOFF", Backoff(0))
+    monkeypatch.setitem(feed.BATCH_DOCUMENTS, "static", 10)
+    return Queue(client, broker)

@@ -56,9 +56,9 @@ def test_from_dry_run_to_removal_at_the_command_line(cli, docs):
 
 
 def test_only_changed_text_or_settings_extract_again(docs, monkeypatch):
-    def extract(self, documents, extract=Stages.extract):
+    def extract(self, documents, vocabulary, extract=Stages.extract):
         extracted.extend(document.text for document in documents)
-        return extract(self, documents)
+        return extract(self, documents, vocabulary)
 
     docs.fill(5)
     docs.run()
@@ -152,9 +152,9 @@ def test_under_live_writers(client, index, in_place):
 
 
 def test_a_document_that_raises_is_marked_and_a_rescan_tries_it_again(docs, monkeypatch):
-    def extract(self, documents, extract=Stages.extract):
+    def extract(self, documents, vocabulary, extract=Stages.extract):
         assert not any("bees" in document.text for document in documents), "stung"
-        return extract(self, documents)
+        return extract(self, documents, vocabulary)
 
     docs.put("good", REEF)
     docs.put("bad", BEES)

@@ -59,7 +59,7 @@ def reading(*fields):
 
 def test_only_what_decides_the_phrases_changes_the_digest():
     base = reading("title", "text")
-    same = [{"search": {"boost": 2}}, {"fields": ("text", "title")}, {"scan": 3}]
+    same = [{"search": {"boost": 2}}, {"fields": ("text", "title")}, {"scan": 3}, {"lists": "a"}]
     other = [
         {"fields": ("title",)},
         {"options": Options(top=5)},

@@ -1,65 +1,22 @@
 """The watcher against the real server and Redis, a step at a time, with this process as worker."""
 
-import base64
 import json
 import time
 
 import pytest
 
-from indexer.changes import feed
 from indexer.cluster import stored
-from indexer.core.retries import Backoff
 from indexer.enrichment import follower
 from indexer.enrichment.choices import Choices
 from indexer.enrichment.planner import Planner
 from indexer.enrichment.reindex import reindex
-from indexer.queueing import consumer, dispatcher, watcher
-from indexer.queueing.broker import PREFIX, QUEUES, Broker
+from indexer.queueing import consumer, dispatcher
+from indexer.queueing.broker import PREFIX
 from indexer.queueing.status import status
-from indexer.queueing.watcher import Watcher
 
 REEF = "Coral reefs suffer from ocean warming."
 BEES = "Honey bees carry pollen grains between apple orchards."
 IN_PLACE = {"in_place": True, "versions": "external"}
-
-
-class Queue:
-    def __init__(self, client, broker):
-        self.client, self.broker = client, broker
-
-    def watch(self, name, **request):
-        return Watcher(self.client, self.broker, [name], Choices(enabled=None, **request))
-
-    def length(self, lane):
-        return self.broker.redis.llen(PREFIX + QUEUES[lane])
-
-    def take(self):
-        if found := self.broker.redis.brpop([PREFIX + name for name in QUEUES.values()], 0.01):
-            envelope = json.loads(found[1])
-            return json.loads(base64.b64decode(envelope["body"]))[0][0], envelope["headers"]["id"]
-        return None
-
-    def drain(self, watching):
-        """Work until a step sends nothing. Returns the number of messages."""
-        for taken in range(1000):
-            watching.step()
-            if not (message := self.take()):
-                return taken
-            consumer.consume(*message)
-        raise AssertionError("the work never ends")
-
-
-@pytest.fixture
-def queue(client, own_broker, monkeypatch):
-    broker = Broker(own_broker.url)
-    monkeypatch.setattr(consumer, "_client", lambda: client)
-    monkeypatch.setattr(consumer, "_broker", lambda: broker)
-    monkeypatch.setattr(dispatcher, "GRACE", 0)
-    monkeypatch.setattr(follower, "SWEEP_GAP", 0)
-    monkeypatch.setattr(follower, "SWEEP_SLICE", 60)
-    monkeypatch.setattr(watcher, "BACKOFF", Backoff(0))
-    monkeypatch.setitem(feed.BATCH_DOCUMENTS, "static", 10)
-    return Queue(client, broker)
 
 
 def test_backfill_is_capped_and_a_new_document_goes_first(queue, docs):

@@ -2,11 +2,12 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
 from indexer.core.arrays import Ints
+from indexer.extraction.candidates import Candidates
 from indexer.extraction.default.acronyms import initials
 from indexer.extraction.method import Ranking
 from indexer.text.tagged import Texts
@@ -38,14 +39,12 @@ def distinct(texts: Texts, ranking: Ranking, top: int) -> Ints:
     chosen: list[int] = []
     for (start, end), acronyms in zip(itertools.pairwise(edges), has_acronym, strict=True):
         finalists = zip(*[column[start:end] for column in lists], strict=True)
-        chosen += itertools.islice(
-            unrepeated(texts, finalists, candidates.full_keys, acronyms), top
-        )
+        chosen += itertools.islice(unrepeated(texts, finalists, candidates, acronyms), top)
     return np.array(chosen, np.intp)
 
 
 def unrepeated(
-    texts: Texts, finalists: Iterable[Finalist], full_keys: Mapping[int, str], has_acronym: float
+    texts: Texts, finalists: Iterable[Finalist], candidates: Candidates, has_acronym: float
 ) -> Iterator[int]:
     """Yield one document's candidates best first, skipping those that only repeat a better one."""
     # Keys between bars and spaces, so that one search finds a whole key or any run of its words.
@@ -53,11 +52,14 @@ def unrepeated(
     recurring: list[str] = []
     spelled_out: set[str] = set()
     acronyms: set[str] = set()
+    full_keys, listed = candidates.full_keys, candidates.listed
     for number, id, start, end, count, is_acronym, may_be_padded in finalists:
         key = full_keys.get(id) or texts.key(start, end)
         words = f" {key} "
-        if words in taken or (count == 1 and words in passed_over):
-            continue  # A fragment.
+        is_fragment = words in taken or (count == 1 and words in passed_over)
+        # The user's synonyms stand for other words too, so they are more than a fragment.
+        if is_fragment and id not in listed:
+            continue
         padding = may_be_padded and PADDING.match(texts.tags, start, end)
         # The initials of two words would match by chance.
         letters = initials(key) if has_acronym and key.count(" ") >= 2 else ""

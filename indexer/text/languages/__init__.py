@@ -3,9 +3,11 @@
 import functools
 import hashlib
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
+
+import Stemmer
 
 from indexer.core.options import LanguageCode
 
@@ -25,6 +27,7 @@ class Language:
     noun_phrase: str
     phrase: str
     plurals: list[tuple[str, str]]
+    spellings: list[tuple[str, str]] = field(default_factory=list)
     irregular: dict[str, str]
     invariant: frozenset[str]
     prefixes: frozenset[str]
@@ -40,6 +43,18 @@ class Language:
         import wordfreq
 
         return wordfreq.get_frequency_dict(self.code, "small")
+
+    def stems(self, key: str) -> list[str]:
+        """The stems of a key's words, less those that only link others."""
+        words = [w for w in key.split() if w not in self.links and w not in self.stop_words]
+        for ours, theirs in self.spellings:
+            words = [word.replace(ours, theirs) if word.find(ours) > 2 else word for word in words]
+        stems: list[str] = self._stemmer.stemWords(words) if self.stemmer else words
+        return stems
+
+    @functools.cached_property
+    def _stemmer(self) -> Any:
+        return Stemmer.Stemmer(self.stemmer, 0)
 
     def frequency(self, word: str) -> float:
         """The probability of a lower-case word, or of its rarest part if it has hyphens."""

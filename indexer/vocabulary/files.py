@@ -1,0 +1,99 @@
+"""Reading a vocabulary from a file, in any of the formats."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from indexer.core.errors import IndexerError
+from indexer.reading import names, tables
+from indexer.reading.phrase_lists import HEADERS
+from indexer.reading.records import BadRecord, Unreadable
+from indexer.reading.text_file import TextFile, opened
+from indexer.vocabulary import skos, spreadsheet
+from indexer.vocabulary.concepts import LONGEST_LABEL, Concept, Vocabulary
+
+MOST_CHARACTERS = 500_000_000
+XML = re.compile(r"\s*<(\?xml|!|rdf:RDF)")
+TURTLE = re.compile(
+    r"^\s*(@prefix|@base|PREFIX|BASE)\s.*<|^<[^<>\s]+>\s+(<[^<>\s]+>|a)\s+\S", re.MULTILINE
+)
+ANNIF = re.compile(r"<?([a-z][\w+.-]*:[^\s<>]+)>?\t([^\t]*)")
+COLUMN_NAMES = {*HEADERS, "label", "labels", "topic", "topics"}
+
+
+def read_vocabulary(path: str | Path, language: str = "en") -> Vocabulary:
+    """Our own CSV gives an open vocabulary. A list, Annif's TSV or SKOS gives a closed one."""
+    try:
+        with opened(str(path), "UTF-8") as file:
+            header = tables.find_header(file.head, usual=spreadsheet.COLUMNS)
+            if header and spreadsheet.is_ours(header.cells):
+                return _read_ours(file, str(path), language)
+            concepts = _merged(_read_closed(file, language))
+    except OSError as error:
+        raise IndexerError(
+            f"Cannot read the vocabulary {path}: {error.strerror or error}."
+        ) from error
+    except Unreadable as error:
+        raise BadRecord(str(path), 0, _without_flags(error)) from None
+    if not concepts:
+        raise IndexerError(f"{path} holds no terms.")
+    return Vocabulary(concepts, language, is_closed=True)
+
+
+def _read_ours(file: TextFile, path: str, language: str) -> Vocabulary:
+    concepts: list[Concept] = []
+    edition = ""
+    for line, row in tables.read_table(file, usual=spreadsheet.COLUMNS, may_be_short=True):
+        try:
+            if isinstance(row, Unreadable):
+                raise row
+            concepts += filter(None, [spreadsheet.concept_of(row)])
+        except Unreadable as error:
+            raise BadRecord(path, line, _without_flags(error)) from None
+        edition = edition or (names.lookup(row, "edition") or "").strip()
+    return Vocabulary(_merged(concepts), language, edition=edition)
+
+
+def _read_closed(file: TextFile, language: str) -> Iterator[Concept]:
+    if XML.match(file.head) or TURTLE.search(file.head):
+        text = file.whole(MOST_CHARACTERS)
+        yield from skos.concepts(text, language, is_xml=bool(XML.match(text)))
+        return
+    lines = (file.check(line).strip() for line in file.lines())
+    for number, line in enumerate(line for line in lines if line and not line.startswith("#")):
+        if found := ANNIF.match(line):
+            uri, label = found[1], found[2].strip()
+        else:
+            # A spreadsheet quotes a term that holds a comma, and adds separators for empty columns.
+            uri, label = "", line.rstrip(",;\t")
+            label = next(csv.reader([label]))[0] if label.startswith('"') else label
+        if label and (number or uri or label.casefold() not in COLUMN_NAMES):
+            yield Concept(label, (label,), uri=uri)
+
+
+def _merged(concepts: Iterable[Concept]) -> tuple[Concept, ...]:
+    """Concepts that have the same label are one topic."""
+    by_label: dict[tuple[str, bool], Concept] = {}
+    for each in concepts:
+        if len(each.label) > LONGEST_LABEL:
+            raise Unreadable(f"The label {each.label[:40]!r}… has over {LONGEST_LABEL} characters.")
+        name = each.label if each.uri else each.label.casefold(), each.blocked
+        if (first := by_label.setdefault(name, each)) is not each:
+            by_label[name] = first._replace(
+                variants=first.variants + each.variants
+                if first.languages
+                else tuple(dict.fromkeys(first.variants + each.variants)),
+                languages=first.languages + each.languages,
+                broader=tuple(dict.fromkeys(first.broader + each.broader)),
+                worth=max(first.worth, each.worth),
+                documents=first.documents + each.documents,
+            )
+    return tuple(by_label.values())
+
+
+def _without_flags(error: Unreadable) -> str:
+    """A vocabulary is always UTF-8, so advice on --encoding does not apply."""
+    return re.sub(
+        r"(, or name its encoding| If it is UTF-16).*", ". In Excel, choose CSV UTF-8.", str(error)
+    ).replace("..", ".")

@@ -1,0 +1,219 @@
+"""Learning a vocabulary from a corpus's own text.
+
+A term is scored once, by how the whole corpus uses it. The best terms are the vocabulary, and one
+threshold is folded into their worth, so that documents get a few topics each on average.
+"""
+
+import hashlib
+import heapq
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from indexer.core.arrays import Bools, Floats, Hashes, Ints, group
+from indexer.core.documents import Document
+from indexer.core.options import Options
+from indexer.extraction.extractor import batches
+from indexer.extraction.method import Signals
+from indexer.extraction.stages import text_reader
+from indexer.text.keys import phrase_key, synonym_keys
+from indexer.text.languages import LANGUAGES
+from indexer.vocabulary.assignment import NEUTRAL_WORTH, WORTH_PER_UNIT, title_priority, use_signals
+from indexer.vocabulary.concepts import Concept, Vocabulary
+from indexer.vocabulary.mentions import Uses
+from indexer.vocabulary.survey import Survey, survey
+from indexer.vocabulary.variants import leaders
+from indexer.vocabulary.weights import weigh
+
+SAMPLE_DOCUMENTS, SAMPLE_CHARACTERS = 12_000, 12_000_000
+READ_CHARACTERS = 20_000
+"""Only this much of each sampled text is read."""
+SMALLEST_CORPUS, SMALL_CORPUS = 40, 1000
+FEWEST_DOCUMENTS, LARGEST_SHARE = 3, 1 / 3
+"""A term is in at least this many documents, and in at most this share of them."""
+TITLE_TOPICS_EACH = 2.83
+"""The best terms join the vocabulary until the average title mentions this many."""
+COMMONNESS = 0.27
+"""How much a term's commonness counts against its joining. Broad words make poor facets."""
+TERM_EMPHASIS = 1.09
+TOPICS_EACH, LENGTH_POWER, MOST_EACH = 4.12, 0.14, 5.6
+"""The average number of topics for texts of 200 words, how it grows with length, and its limit."""
+THRESHOLDS = (-6.0, -1.5)
+"""The range of the threshold. Very short texts get fewer topics, and not worse ones."""
+INCUMBENCY = 0.4
+"""What a topic of the earlier vocabulary gains, so that close calls do not change each time."""
+
+
+class Terms(NamedTuple):
+    """The corpus's possible topics, numbered as `uses.concepts` is."""
+
+    forms: list[list[int]]
+    """Each term's forms, its leader first."""
+    signals: Signals
+    uses: Uses
+
+
+def learn(
+    documents: Iterable[Document], options: Options, *, incumbents: Collection[str] = ()
+) -> Vocabulary:
+    """The vocabulary is empty if there are too few documents. `incumbents` are keys of variants."""
+    found = survey_of(sample(documents), options)
+    if not found or not (terms := terms_of(found, options)).forms:
+        return Vocabulary((), options.language)
+    is_incumbent = np.array([found.forms.keys[forms[0]] in incumbents for forms in terms.forms])
+    worths, counts = select(terms, found.documents, INCUMBENCY * is_incumbent)
+    labels = {phrase_key(label, options.language): label for label in options.labels}
+    synonyms, concepts = synonym_keys(options), []
+    for number in counts.nonzero()[0].tolist():
+        variants = tuple(found.forms.spellings[form] for form in terms.forms[number])
+        label = labels.get(synonyms.get(found.forms.keys[terms.forms[number][0]], ""), variants[0])
+        concepts.append(Concept(label, variants, int(worths[number]), int(counts[number])))
+    return Vocabulary(
+        tuple(sorted(concepts, key=lambda each: (-each.documents, each))), options.language
+    )
+
+
+def sample(documents: Iterable[Document]) -> list[Document]:
+    """The distinct documents with the lowest digests, so that their order makes no difference."""
+    heap: list[tuple[int, Document]] = []
+    held: set[int] = set()
+    characters, ceiling = 0, 2**64
+    for text, title in documents:
+        document = Document(text[:READ_CHARACTERS], title[:READ_CHARACTERS])
+        digest = int.from_bytes(hashlib.blake2b(repr(document).encode(), digest_size=8).digest())
+        if digest < ceiling and digest not in held and any(document):
+            heapq.heappush(heap, (-digest, document))
+            held.add(digest)
+            characters += sum(map(len, document))
+            while len(heap) > SAMPLE_DOCUMENTS or characters > SAMPLE_CHARACTERS:
+                negated, dropped = heapq.heappop(heap)
+                held.remove(ceiling := -negated)
+                characters -= sum(map(len, dropped))
+    return [document for _, document in sorted(heap)]
+
+
+def survey_of(documents: list[Document], options: Options) -> Survey | None:
+    if len(documents) < SMALLEST_CORPUS:
+        return None
+    reader = text_reader(language := LANGUAGES[options.language])
+    found = survey(lambda: ((reader.read(batch), language) for batch in batches(documents)))
+    return found if len(found.mentions.concepts) else None
+
+
+def terms_of(found: Survey, options: Options) -> Terms:
+    forms, size = found.forms, len(found.forms.keys)
+    leader = leaders(found, synonym_keys(options))
+    led = leader[found.mentions.concepts]
+    mentions = found.mentions._replace(concepts=led, is_main=led == found.mentions.concepts)
+    frequency = np.bincount(Uses.of(mentions).concepts, minlength=size)
+    total = np.maximum(np.bincount(mentions.concepts, minlength=size), 1)
+    nouns = np.bincount(mentions.concepts, mentions.is_noun, size) / total
+    # Boilerplate repeats whole sentences.
+    in_sentences = found.sentences + mentions.concepts.astype(np.uint64)
+    variety = np.bincount(mentions.concepts[group(in_sentences).firsts], minlength=size)
+    blocked = {phrase_key(phrase, options.language) for phrase in options.blocked}
+    is_term = forms.is_candidate & (variety >= FEWEST_DOCUMENTS) & (nouns >= 0.15)
+    is_term &= (frequency >= FEWEST_DOCUMENTS) & (frequency <= LARGEST_SHARE * found.documents)
+    is_word = [len(k) > 1 and k not in blocked and any(map(str.isalpha, k)) for k in forms.keys]
+    is_term &= np.array(is_word, np.bool_)
+
+    numbers, kept = is_term.cumsum() - 1, is_term[mentions.concepts]
+    mentions = mentions._replace(concepts=numbers[mentions.concepts]).only(kept)
+    members = defaultdict(list)
+    for form in np.argsort(
+        -np.bincount(found.mentions.concepts, minlength=size), kind="stable"
+    ).tolist():
+        if leader[form] != form and forms.keys[form] and forms.keys[form] not in blocked:
+            members[leader[form]].append(form)
+    leading = is_term.nonzero()[0].tolist()
+    uses = Uses.of(mentions)
+    bound = np.maximum(
+        *(
+            commonest_share(mentions.concepts, each[kept], len(leading))
+            for each in (found.before, found.after)
+        )
+    )
+    words = np.array([forms.keys[form].count(" ") + 1 for form in leading])
+    signals = corpus_signals(uses, found.documents, len(leading)) | {
+        "bound to one neighbour": bound,
+        "in repeated sentences": 1 - (variety / total)[is_term],
+        "one word": words == 1,
+        "one word, rare in the language": (words == 1) * (forms.rarity[is_term] - 5),
+        "plural": np.array([forms.spellings[f].lower()[-1] != forms.keys[f][-1] for f in leading]),
+        "letters": np.log([len(forms.keys[form]) / 8 for form in leading]),
+        "three words or more": words > 2,
+        "has capitals": np.array([not forms.spellings[form].islower() for form in leading]),
+    }
+    return Terms([[form, *members[form]] for form in leading], signals, uses)
+
+
+def corpus_signals(uses: Uses, documents: int, size: int) -> Signals:
+    frequency = np.bincount(uses.concepts, minlength=size)
+
+    def share(values: Floats | Bools) -> Floats:
+        """Each term's mean, drawn towards the corpus's so that a rare term cannot be extreme."""
+        mean = values.sum() / max(len(values), 1)
+        shares: Floats = (np.bincount(uses.concepts, values, size) + 3 * mean) / (frequency + 3)
+        return shares
+
+    def lift(mask: Bools) -> Floats:
+        lifts: Floats = np.log((share(mask) + 1e-9) / (mask.sum() / max(len(mask), 1) + 1e-9))
+        return lifts
+
+    common = np.log(frequency / documents) + 5
+    return {
+        "share of documents": common,
+        "the same, squared": common**2,
+        "repeated in a document": lift(uses.counts > 1),
+        "repeated often": lift(uses.counts > 3),
+        "in titles": lift(uses.in_title),
+        "early in the text": lift(uses.first < 0.15 * uses.lengths),
+        "stands whole": share(uses.wholes),
+        "tagged as a noun phrase": share(uses.nouns),
+        "inside other terms": share(uses.enclosed),
+        "written as its first variant": share(uses.mains),
+        "mentions beside the most mentioned": share(
+            use_signals(uses)["mentions beside the most mentioned"]
+        ),
+    }
+
+
+def commonest_share(terms: Ints, neighbours: Hashes, size: int) -> Floats:
+    """For each term, the share of its mentions that have its commonest neighbour."""
+    firsts, pairs = group(neighbours + terms.astype(np.uint64))
+    most = np.zeros(size, np.intp)
+    np.maximum.at(most, terms[firsts], np.bincount(pairs) * (neighbours[firsts] != 0))
+    return most / (np.bincount(terms, minlength=size) + 1)
+
+
+def select(terms: Terms, documents: int, bonus: Floats) -> tuple[Ints, Ints]:
+    """Each term's worth, and how many documents would get it, which is 0 if it is left out."""
+    uses, size = terms.uses, len(terms.forms)
+    odds = weigh("term", terms.signals)
+    order = np.argsort(
+        COMMONNESS * terms.signals["share of documents"] - odds - bonus, kind="stable"
+    )
+    is_known = np.zeros(size, np.bool_)
+    in_titles = np.bincount(uses.concepts, uses.in_title, size)[order].cumsum()
+    is_known[order] = in_titles <= TITLE_TOPICS_EACH * documents
+    odds *= TERM_EMPHASIS
+    scores = odds[uses.concepts] + weigh("use", use_signals(uses)) + title_priority(uses)
+    each = min(TOPICS_EACH * (np.median(uses.lengths) / 200) ** LENGTH_POWER, MOST_EACH)
+    scores[~is_known[uses.concepts]] = -np.inf
+    # A term that no document gets is left out, and so is one that a single document of many gets.
+    threshold, is_assigned = assigned(uses.documents, scores, int(each * documents))
+    counts = np.bincount(uses.concepts[is_assigned], minlength=size)
+    worths = np.rint((odds - threshold) * WORTH_PER_UNIT + NEUTRAL_WORTH).clip(0).astype(np.intp)
+    return worths, counts * (counts >= (2 if documents > SMALL_CORPUS else 1))
+
+
+def assigned(documents: Ints, scores: Floats, total: int) -> tuple[float, Bools]:
+    """The threshold at which about `total` uses become topics, and a mask of those uses."""
+    best = np.full(documents.max() + 1, -np.inf)
+    np.maximum.at(best, documents, scores)
+    is_best = np.isfinite(scores) & (scores == best[documents])
+    others, room = np.sort(scores[~is_best])[::-1], max(total - int(is_best.sum()), 0)
+    threshold = float(np.clip(others[room] if room < len(others) else -np.inf, *THRESHOLDS))
+    return threshold, is_best | (scores > threshold)

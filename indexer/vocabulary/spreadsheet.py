@@ -1,0 +1,68 @@
+"""Our own vocabulary file: a CSV that people edit in a spreadsheet."""
+
+import csv
+import re
+from collections.abc import Iterable, Mapping
+from typing import IO
+
+from indexer.reading import names
+from indexer.reading.records import Unreadable
+from indexer.vocabulary.concepts import SURE, Concept, Vocabulary
+
+COLUMNS = ("label", "variants", "documents", "blocked", "worth", "edition")
+BETWEEN_VARIANTS = re.compile(r"[|;\n]|,\s")
+NOT_BLOCKED = {"", "no", "n", "false", "0", "non", "nein", "faux", "falsch", "falso", "onwaar"}
+MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+# A spreadsheet would take these for a formula, a number, a date or a truth value.
+AT_RISK = re.compile(
+    r"'*(?:[-=+@\t\r]|[\d.,/: -]+(?:e\d+|[ap]m|%)?$|(?:true|false)$"
+    rf"|\d+[ -]?{MONTH}$|{MONTH}[ -]?\d+$)",
+    re.IGNORECASE,
+)
+
+
+def write(vocabulary: Vocabulary, file: IO[str]) -> None:
+    """`file` should be opened with the encoding utf-8-sig, by which Excel knows it for UTF-8."""
+    writer = csv.writer(file)
+    writer.writerow(COLUMNS)
+    for each in sorted(vocabulary.concepts, key=lambda concept: (-concept.documents, concept)):
+        label, variants = _guarded(each.label), _guarded(" | ".join(each.variants))
+        writer.writerow(
+            [label, variants, each.documents, "yes" * each.blocked, each.worth, vocabulary.id]
+        )
+
+
+def is_ours(columns: Iterable[str]) -> bool:
+    return {"label", "variants"} <= set(map(names.plain, columns))
+
+
+def concept_of(row: Mapping[str, str]) -> Concept | None:
+    cells = {names.plain(column): cell.strip() for column, cell in row.items()}
+    label = " ".join(_unguarded(cells["label"]).split())
+    listed = (
+        " ".join(each.split()) for each in BETWEEN_VARIANTS.split(_unguarded(cells["variants"]))
+    )
+    variants = tuple(filter(None, listed)) or (label,)
+    if not variants[0]:
+        return None
+    is_blocked = cells.get("blocked", "").casefold() not in NOT_BLOCKED
+    worth, documents = _number(cells, "worth", SURE), _number(cells, "documents", 0)
+    return Concept(label or variants[0], variants, worth, documents, is_blocked)
+
+
+def _number(cells: Mapping[str, str], column: str, default: int) -> int:
+    if not (cell := cells.get(column)):
+        return default
+    # A spreadsheet may add a separator of thousands, or decimals that are zero.
+    digits = re.sub(r"[.,]0{1,2}$|[\s.,'](?=\d{3})", "", cell)
+    if not (digits.isascii() and digits.isdigit() and len(digits) < 12):
+        raise Unreadable(f"The {column} is {cell[:40]!r}: write a whole number, or nothing.")
+    return int(digits)
+
+
+def _guarded(cell: str) -> str:
+    return f"'{cell}" if AT_RISK.match(cell) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and AT_RISK.match(cell[1:]) else cell

@@ -1,0 +1,139 @@
+"""Vocabulary files: our own, as spreadsheets save it, and controlled ones."""
+
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from indexer import IndexerError
+from indexer.vocabulary import Concept, Vocabulary, read_vocabulary, spreadsheet
+from indexer.vocabulary.curation import relearnt, with_edits
+from tests.shared_data import SHARED, needs_data
+
+OWN = Vocabulary(
+    (
+        Concept("cafés", ("cafés", "coffee shop"), 120, 9),
+        Concept("fridge", ("fridge",), 110, 5),
+        Concept("refrigerator", ("refrigerator",), 115, 4),
+        Concept("chapter one", ("chapter one",), 90, 3),
+    )
+)
+TURTLE = """
+@prefix skos: <http://www.w3.org/2004/02/skos/core#> . @prefix : <urn:x:> .
+:all a skos:ConceptScheme ; skos:prefLabel "Cats"@en .
+:pets skos:prefLabel "Pets"@en-GB ; skos:narrower :cat .
+:cat skos:prefLabel "Katze"@de, "Domestic cat"@en ; skos:altLabel "House cat"@en, "Kitten"@de .
+:old skos:prefLabel "Moggy"@en ; <http://www.w3.org/2002/07/owl#deprecated> true .
+"""
+XML = """<?xml version="1.0"?>
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+         xmlns:skos="http://www.w3.org/2004/02/skos/core#">
+  <skos:Concept rdf:about="urn:x:pets"><skos:prefLabel xml:lang="en">Pets</skos:prefLabel>
+  </skos:Concept>
+  <skos:Concept rdf:about="urn:x:cat"><skos:prefLabel xml:lang="en">Domestic cat</skos:prefLabel>
+    <skos:altLabel>House cat</skos:altLabel><skos:broader rdf:resource="urn:x:pets"/></skos:Concept>
+</rdf:RDF>"""
+
+
+def as_csv(vocabulary):
+    spreadsheet.write(vocabulary, text := io.StringIO())
+    return text.getvalue()
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text,
+        lambda text: "\ufeff" + text.replace(",", ";"),
+        lambda text: text.replace(",", "\t").replace("label", "Label").replace("120", "120.00"),
+        lambda text: "Our topics,,,,,\n,,,,,\n" + text + ",,,,,\n",
+    ],
+)
+def test_our_file_survives_a_spreadsheet(from_text, saved):
+    found = from_text(saved(as_csv(OWN)))
+    assert (found.concepts, found.edition, found.is_closed) == (OWN.concepts, OWN.id, False)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.from_regex(r"\A[-=+@'a1/\"]{1,5}\Z") | st.sampled_from(["TRUE", "mar-1", "1e5"]))
+def test_no_cell_becomes_a_formula(label):
+    _, row = csv.reader(io.StringIO(as_csv(Vocabulary((Concept(label, (label,)),)))))
+    assert not any(cell.startswith(("=", "+", "-", "@")) or cell == "TRUE" for cell in row)
+    assert spreadsheet.concept_of(dict(zip(spreadsheet.COLUMNS, row, strict=True)))[:2] == (
+        label,
+        (label,),
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "cause"),
+    [
+        (as_csv(OWN), "cp1252", "vocabulary:2.*CSV UTF-8"),
+        (as_csv(OWN).replace("110", "high"), "utf-8", "vocabulary:3: The worth"),
+        ("@prefix a: <b:> . a:x a:y", "utf-8", "not valid Turtle"),
+        ("\n", "utf-8", "no terms"),
+    ],
+)
+def test_a_bad_file_names_the_cause(from_text, text, encoding, cause):
+    with pytest.raises(IndexerError, match=cause):
+        from_text(text, encoding)
+
+
+def test_edits_rename_merge_block_and_add_and_outlive_learning(from_text, topics):
+    lines = as_csv(OWN).replace("refrigerator,", "fridge,", 1).splitlines()
+    edited = from_text("\n".join([lines[0], *lines[2:], "chapter *,,,x", "oat milk"]))
+    grown = Vocabulary((*OWN.concepts, Concept("tea", ("tea",))))
+    result = with_edits(grown, edited, OWN)
+    newer = (Concept("coffee shop", ("coffee shop",)), Concept("chapter two", ("chapter two",)))
+    for vocabulary in (result, relearnt(result, Vocabulary((*grown.concepts, *newer)))):
+        assert [each.label for each in vocabulary.active] == ["fridge", "oat milk", "tea"]
+        found = topics(vocabulary, "We keep oat milk in cafés.", "Refrigerators")
+        assert sorted(found) == ["fridge", "oat milk"]
+
+
+def test_a_file_that_was_not_edited_changes_nothing(from_text):
+    assert with_edits(OWN, from_text(as_csv(OWN)), OWN).id == OWN.id
+
+
+def test_an_acronym_does_not_match_the_ordinary_word(from_text, topics):
+    for text in ("label,variants\nOR\nCAT\nGPU", "OR\nCAT\nGPU"):
+        assert topics(from_text(text), "A cat or a dog sat on the gpu.") == ["GPU"]
+        assert topics(from_text(text), "We book a CAT scan.") == ["CAT"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Term\nrobot control\n\noptimisation\nlearning (artificial intelligence)\nships\n",
+        '"robot control",,\noptimisation,,\nlearning (artificial intelligence),,\nships,,\n',
+    ],
+)
+def test_a_list_is_closed_and_matches_by_stems(from_text, topics, text):
+    vocabulary = from_text(text)
+    found = topics(vocabulary, "We cover optimization.", "Optimization in the control of robots")
+    assert vocabulary.is_closed and len(vocabulary.concepts) == 4
+    assert sorted(found) == ["optimisation", "robot control"]
+
+
+def test_annifs_tsv_gives_uris(from_text):
+    [concept] = from_text("<urn:x:cat>\tDomestic cat\t12.3\n").concepts
+    assert (concept.uri, concept.label) == ("urn:x:cat", "Domestic cat")
+
+
+@pytest.mark.parametrize("text", [TURTLE, XML])
+def test_skos(from_text, topics, text):
+    vocabulary = from_text(text)
+    assert topics(vocabulary, "Two house cats sleep.") == ["Domestic cat"]
+    assert topics(vocabulary, "A kitten and a moggy.") == []
+    assert vocabulary.find("urn:x:cat").label == "Domestic cat" and len(vocabulary.concepts) == 2
+    assert vocabulary.with_ancestors(["Domestic cat"]) == ["Domestic cat", "Pets"]
+
+
+@needs_data
+@pytest.mark.slow
+def test_the_stw_thesaurus_loads_and_assigns(topics):
+    stw = read_vocabulary(SHARED / "data/vocabulary/stw-skos.ttl.gz")
+    text = "The central bank raised interest rates to curb inflation."
+    assert {"Monetary policy", "Central bank"} <= set(topics(stw, text, "Monetary policy"))
