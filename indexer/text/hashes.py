@@ -46,7 +46,8 @@ def hash_bags(bags: Sequence[Sequence[str]]) -> Hashes:
     sums = np.zeros(len(hashes) + 1, np.uint64)
     (hashes * POWERS[1]).cumsum(out=sums[1:])
     edges = np.cumsum([0, *map(len, bags)])
-    return sums[edges[1:]] - sums[edges[:-1]]
+    totals: Hashes = sums[edges[1:]] - sums[edges[:-1]]
+    return totals
 
 
 class SpanHasher:

@@ -89,8 +89,8 @@ class LearntScorer:
 
 def title_priority(uses: Uses) -> Floats:
     """A concept in the title is always a topic, unless it is only ever part of another."""
-    priority: Floats = uses.in_title * np.where(uses.enclosed < 1, SURE_ODDS, ENCLOSED_TITLE_ODDS)
-    return priority
+    odds = np.where(uses.enclosed < 1, SURE_ODDS, ENCLOSED_TITLE_ODDS)
+    return np.where(uses.in_title, odds, 0.0)
 
 
 def use_signals(uses: Uses) -> Signals:

@@ -21,6 +21,7 @@ from indexer.queueing.status import status
 from indexer.search import Searcher, SearchRequest
 from indexer.sinks import copy
 from indexer.sinks.definition import Definition
+from indexer.sinks.sink import Overtaken
 
 REEF = "Coral reefs suffer from ocean warming."
 BEES = "Honey bees carry pollen grains between apple orchards."
@@ -188,7 +189,11 @@ def test_a_late_task_puts_nothing_back(docs, intercept, change):
     [shard] = feed.shards()
     [work] = feed.ranges(shard, [(0, 1)])
     intercept(WRITE, overtake)
-    assert +enrich(docs.client, work).tally == {"superseded": 1}
+    if change == "settings":
+        with pytest.raises(Overtaken):
+            enrich(docs.client, work)
+    else:
+        assert +enrich(docs.client, work).tally == {"superseded": 1}
     assert docs.copied() == {"edit": [("1", BEES)], "delete": [], "settings": [("1", REEF)]}[change]
     assert change != "settings" or len(docs.terms("1")["key"]) == 1
 

@@ -160,11 +160,11 @@ def test_older_terms_that_land_in_the_last_instant_are_replaced(docs, intercept)
 
 
 def test_an_overload_while_ranges_are_cut_is_waited_out(docs, intercept):
-    docs.fill(600)
+    docs.fill(1100)
     intercept(
         'preference= "from"', lambda _: (500, {"error": {"type": "any", "reason": "not now"}})
     )
-    assert run(docs) == {"written": 600}
+    assert run(docs) == {"written": 1100}
 
 
 @pytest.mark.parametrize("kind", ["default_pipeline", "final_pipeline"])

@@ -31,6 +31,7 @@ def test_backfill_is_capped_and_a_new_document_goes_first(queue, docs):
     assert "bees" not in json.dumps(message)
     consumer.consume(*message)
     assert docs.keys("new") and docs.enriched() == 1
+    time.sleep(0.1)  # Lag is rounded to tenths of a second.
     found = status(docs.client, docs.index, queue.broker)
     assert (found.lag_documents, found.queue) == (100, {"live": 0, "backfill": 3})
     assert found.lag_seconds > 0

@@ -5,12 +5,12 @@ from tests.search.indices import MARKUP
 
 
 def test_search_as_json_and_its_query_as_dsl(cli, client, articles):
-    asked = ("search", articles, "clean energy", "--facet", "Power-Grids", "--size", 4)
+    asked = ("search", articles, "clean energy", "--facet", "Battery-Storages", "--size", 3)
     results = json.loads(cli(*asked, "--json").stdout)
-    assert len(results["hits"]) == 4
+    assert len(results["hits"]) == 3
     assert results["facets"][0] == {
-        "key": "power grid",
-        "label": "power grid",
+        "key": "battery storage",
+        "label": "battery storage",
         "count": results["total"],
     }
     pasted = client.search(
