@@ -19,10 +19,13 @@ from indexer.cluster.texts import TEXT_TYPES
 from indexer.core.documents import Keyphrase
 from indexer.core.errors import IndexerError
 from indexer.enrichment.topics import stored_vocabulary
-from indexer.search.model import RESULT_WINDOW, BadRequest, Json
+from indexer.search.model import RESULT_WINDOW, BadRequest, HitTopic, Json
 from indexer.text.keys import phrase_key, synonym_keys
 from indexer.text.languages import LANGUAGES, Language
 from indexer.vocabulary import Vocabulary
+
+FORMER_TOPIC = "topic:"
+"""Starts the key of a label that documents keep for a moment after the vocabulary has changed."""
 
 
 class NotEnriched(IndexerError):
@@ -126,9 +129,18 @@ class Collection:
     def keyphrases(self, hit: Json) -> list[Keyphrase]:
         return stored_keyphrases(terms_in(hit.get("_source", {}), self.settings.target))
 
-    def topics(self, hit: Json) -> list[str]:
+    def topics(self, hit: Json) -> list[HitTopic]:
         terms = terms_in(hit.get("_source", {}), self.settings.target)
-        return list(terms.get("topic") or []) if isinstance(terms, dict) else []
+        labels = terms.get("topic") if self.vocabulary and isinstance(terms, dict) else None
+        return [HitTopic(self.topic_key(label), label) for label in labels or ()]
+
+    def topic_key(self, label: str) -> str:
+        """The key whose filter finds exactly the documents that have this label."""
+        vocabulary = self.vocabulary
+        if vocabulary and (concept := vocabulary.by_label.get(label)):
+            names = (vocabulary.topic(concept).key, label)
+            return next(name for name in names if vocabulary.find(name) == concept)
+        return FORMER_TOPIC + label
 
     def search(self, body: Json) -> Json:
         return self.search_many([body])[0]

@@ -86,6 +86,12 @@ class Phrase:
 
 
 @dataclass(frozen=True)
+class HitTopic:
+    key: str
+    label: str
+
+
+@dataclass(frozen=True)
 class Highlight:
     """Each text in parts that alternate between plain and matched, starting with plain."""
 
@@ -101,8 +107,7 @@ class Hit:
     snippet: str
     highlight: Highlight
     keyphrases: list[Phrase]
-    topics: list[str]
-    """Their labels, best first."""
+    topics: list[HitTopic]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from elasticsearch import Elasticsearch
 
 from indexer.core.printing import printable
 from indexer.search import facets, hits, query, words
-from indexer.search.collection import Collection
+from indexer.search.collection import FORMER_TOPIC, Collection
 from indexer.search.model import (
     BadRequest,
     Facet,
@@ -19,11 +19,8 @@ from indexer.search.model import (
     SearchRequest,
 )
 from indexer.search.ranking import longest_query, ranked
-from indexer.vocabulary import Vocabulary
 
 LIKE_PHRASES = 25
-FORMER_TOPIC = "topic:"
-"""Starts the key of a label that documents keep for a moment after the vocabulary has changed."""
 
 
 class Selection(NamedTuple):
@@ -141,21 +138,13 @@ class Searcher:
         return total, self._labelled(offered), filters
 
     def _labelled(self, counts: facets.Counts, field: str = "") -> list[Facet]:
-        vocabulary = self.collection.vocabulary
-        if not vocabulary or field == self.collection.field("key"):
+        collection = self.collection
+        if not collection.vocabulary or field == collection.field("key"):
             labels = self._known(counts)
             return [Facet(key, labels.get(key, key), count) for key, count in counts.items()]
-        return [Facet(_key_of(vocabulary, label), label, count) for label, count in counts.items()]
+        return [Facet(collection.topic_key(label), label, count) for label, count in counts.items()]
 
     def _known(self, keys: Iterable[str]) -> dict[str, str]:
         """Every label seen so far, having looked up those of `keys`."""
         self._labels |= facets.labels(self.collection, {k for k in keys if k not in self._labels})
         return self._labels
-
-
-def _key_of(vocabulary: Vocabulary, label: str) -> str:
-    """The key whose filter finds exactly the documents that have this label."""
-    if concept := vocabulary.by_label.get(label):
-        names = (vocabulary.topic(concept).key, label)
-        return next(name for name in names if vocabulary.find(name) == concept)
-    return FORMER_TOPIC + label

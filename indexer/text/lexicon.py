@@ -21,7 +21,7 @@ from indexer.core.options import REVISION
 from indexer.text.hashes import hash_strings
 from indexer.text.keys import word_key
 from indexer.text.languages import Language
-from indexer.text.traits import describe
+from indexer.text.traits import TRAITS, describe
 
 CAPACITY = 60_000
 """The rows are dropped when there are more than this, which bounds a worker's memory."""
@@ -72,7 +72,7 @@ class Lexicon:
         self, language: Language, tagger: WordTagger | None, static: WordVectors | None
     ) -> None:
         self.language, self.tagger, self.static = language, tagger, static
-        parts = [REVISION, language.digest, tagger and tagger.name, static and static.name]
+        parts = [REVISION, TRAITS, language.digest, tagger and tagger.name, static and static.name]
         digest = hashlib.sha256(repr(parts).encode()).hexdigest()[:8]
         folder = built_once(home() / "models" / f"lexicon-{language.code}-{digest}", self._store)
         load = functools.partial(np.load, mmap_mode="r")

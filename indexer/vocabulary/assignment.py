@@ -25,7 +25,7 @@ from indexer.vocabulary.mentions import (
 from indexer.vocabulary.weights import weigh
 
 MOST_TOPICS = 15
-SURE_ODDS, ENCLOSED_TITLE_ODDS = 20.0, 1.1
+SURE_ODDS, ENCLOSED_TITLE_ODDS = 20.0, 1.17
 NEUTRAL_WORTH, WORTH_PER_UNIT = 100, 10
 """A worth is a logarithm of odds, moved and scaled to a whole number that is not negative."""
 

@@ -33,13 +33,14 @@ READ_CHARACTERS = 20_000
 SMALLEST_CORPUS, SMALL_CORPUS = 40, 1000
 FEWEST_DOCUMENTS, LARGEST_SHARE = 3, 1 / 3
 """A term is in at least this many documents, and in at most this share of them."""
-TITLE_TOPICS_EACH = 2.83
+TITLE_TOPICS_EACH = 2.9
 """The best terms join the vocabulary until the average title mentions this many."""
-COMMONNESS = 0.27
+COMMONNESS = 0.33
 """How much a term's commonness counts against its joining. Broad words make poor facets."""
-TERM_EMPHASIS = 1.09
-TOPICS_EACH, LENGTH_POWER, MOST_EACH = 4.12, 0.14, 5.6
-"""The average number of topics for texts of 200 words, how it grows with length, and its limit."""
+TERM_EMPHASIS = 1.15
+"""How much a term's own score counts, beside that of its use in one document."""
+TOPICS_EACH = 4.3
+"""The average number of topics that a document gets."""
 THRESHOLDS = (-6.0, -1.5)
 """The range of the threshold. Very short texts get fewer topics, and not worse ones."""
 INCUMBENCY = 0.4
@@ -200,10 +201,9 @@ def select(terms: Terms, documents: int, bonus: Floats) -> tuple[Ints, Ints]:
     is_known[order] = in_titles <= TITLE_TOPICS_EACH * documents
     odds *= TERM_EMPHASIS
     scores = odds[uses.concepts] + weigh("use", use_signals(uses)) + title_priority(uses)
-    each = min(TOPICS_EACH * (np.median(uses.lengths) / 200) ** LENGTH_POWER, MOST_EACH)
     scores[~is_known[uses.concepts]] = -np.inf
     # A term that no document gets is left out, and so is one that a single document of many gets.
-    threshold, is_assigned = assigned(uses.documents, scores, int(each * documents))
+    threshold, is_assigned = assigned(uses.documents, scores, int(TOPICS_EACH * documents))
     counts = np.bincount(uses.concepts[is_assigned], minlength=size)
     worths = np.rint((odds - threshold) * WORTH_PER_UNIT + NEUTRAL_WORTH).clip(0).astype(np.intp)
     return worths, counts * (counts >= (2 if documents > SMALL_CORPUS else 1))

@@ -16,6 +16,8 @@ ODDS_RATIO = 2.0
 """
 AGREEMENT = 0.6
 """An acronym merges with the phrase that has this share of its definitions."""
+SPELT_OUT = 0.6
+"""The phrase then leads, if it is in this many documents for each that has the acronym."""
 
 
 def leaders(survey: Survey, synonyms: Mapping[str, str]) -> Ints:
@@ -29,6 +31,10 @@ def leaders(survey: Survey, synonyms: Mapping[str, str]) -> Ints:
         np.bincount(mentions.concepts, (mentions.is_noun & mentions.is_whole) + 0.05, size)
         * forms.is_candidate
     ).tolist()
+    acronyms = list(defined(survey))
+    for acronym, full in acronyms:
+        if strength[full] and len(documents[full]) >= SPELT_OUT * len(documents[acronym]):
+            strength[acronym] = 0
     leader = list(range(size))
 
     def root(form: int) -> int:
@@ -38,7 +44,7 @@ def leaders(survey: Survey, synonyms: Mapping[str, str]) -> Ints:
 
     for first, second in (
         *same_words(survey, strength, documents),
-        *defined(survey),
+        *acronyms,
         *listed(survey, synonyms),
     ):
         weaker, stronger = sorted(

@@ -5,6 +5,7 @@ import random
 import time
 from contextlib import suppress
 
+from indexer.cluster.catalog import fetch
 from indexer.cluster.client import connect
 from indexer.cluster.errors import server_errors
 from indexer.core.config import Server
@@ -99,7 +100,8 @@ class Ordeal:
         def resumed():
             pending = self.pending()
             fresh.update(pending - known)
-            return fresh - pending and not under_way & pending and self.written() > written
+            now = self.written()
+            return fresh - pending and not under_way & pending and now != written and now[1]
 
         written = self.written()
         eventually(resumed, 180)
@@ -109,7 +111,9 @@ class Ordeal:
         return set(self.stack.broker.redis.hkeys(self.ledger.key("pending")))
 
     def written(self):
-        return self.ledger.read(self.route.settings.epoch).progress.tally["written"]
+        """The epoch and its writes. Newly learnt topics start another epoch."""
+        epoch = fetch(self.client, self.route.destination.name)[0].settings.epoch
+        return epoch, self.ledger.read(epoch).progress.tally["written"]
 
     def is_idle(self):
         time.sleep(1)

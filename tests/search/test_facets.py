@@ -46,15 +46,14 @@ def test_keys_chosen_from_a_sample_are_counted_over_all_hits(client, index, monk
 @pytest.mark.parametrize("query", ["", "renewable energy", "machine learning"])
 def test_drilling_down_through_real_topics(client, articles, query):
     searcher, rng = Searcher(client, articles), random.Random(query)
-    chosen, labels = (), set()
+    chosen = ()
     for _ in range(2):
         offered = searcher.search(SearchRequest(query=query, facets=chosen)).facets
         facet = rng.choice([each for each in offered if each.key not in chosen])
         chosen += (facet.key,)
-        labels.add(facet.label)
         results = searcher.search(SearchRequest(query=query, facets=chosen, size=200))
         assert results.total == len(results.hits) == facet.count
-        assert all(labels <= set(hit.topics) for hit in results.hits)
+        assert all(set(chosen) <= {each.key for each in hit.topics} for hit in results.hits)
 
 
 def test_all_narrows_and_any_widens(client, index):

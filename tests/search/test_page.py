@@ -63,12 +63,12 @@ def pick(page, at):
 
 
 def test_search_two_facets_remove_one_page_and_go_back(page):
+    q = "machine learning and search"
     page.goto("/")
-    page.get_by_role("combobox", name="Search").fill("machine learning and energy")
+    page.get_by_role("combobox", name="Search").fill(q)
     page.get_by_role("button", name="Search").click()
-    q = "machine learning and energy"
     unfiltered = settled(page, q=q)
-    expect(page.locator(".hit mark").first).to_have_text(re.compile("machine|learn|energy", re.I))
+    expect(page.locator(".hit mark").first).to_have_text(re.compile("machine|learn|search", re.I))
 
     first = pick(page, 0)
     second = pick(page, 0)
@@ -115,7 +115,7 @@ def test_the_keyboard_is_enough(page):
     expect(page.locator("#facets :focus")).to_have_value(key)
 
 
-def test_a_hits_keyphrases_and_its_like_on_a_phone(page):
+def test_a_hits_topics_and_its_like_on_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto("/?q=coral")
     best = settled(page, q="coral")[0]
@@ -125,7 +125,7 @@ def test_a_hits_keyphrases_and_its_like_on_a_phone(page):
     label = page.locator(".phrase").first.inner_text()
     page.locator(".phrase").first.click()
     expect(page.locator(".chip").last).to_have_text(re.compile(label[:4], re.I))
-    page.get_by_role("heading", name="Keyphrases").click()
+    page.get_by_role("heading", name="Topics").click()
     expect(page.locator("#facets :checked")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 

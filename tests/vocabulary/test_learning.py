@@ -60,6 +60,15 @@ def test_variants_merge_under_the_label_that_people_write(articles, topics):
     assert topics(vocabulary, "", "Choosing a VPN") == ["virtual private network"]
 
 
+def test_an_acronym_is_the_label_only_if_few_documents_spell_it_out(articles):
+    defined = "A virtual private network (VPN) hides you. The VPN is slow, as a VPN must be."
+    bare = ("The VPN is off.", "Our VPN failed.", "Buy a VPN today.")
+    for texts, label in (((defined,), "virtual private network"), ((defined, *bare), "VPN")):
+        numbered = [text.replace(".", f" in {n}.") for n, text in enumerate(texts * 3)]
+        corpus = with_subject(articles, *numbered, title="My VPN")
+        assert learn(corpus, Options()).find("VPN").label == label
+
+
 def test_boilerplate_and_words_that_are_everywhere_are_left_out(articles):
     footer = "Subscribe to our gazette for the harbour bulletin."
     corpus = [

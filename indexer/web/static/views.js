@@ -19,10 +19,11 @@ export const link = (changes, attributes, ...children) =>
 /** Parts alternate between plain and matched text. */
 const marked = (parts) => parts.map((part, at) => (at % 2 ? element("mark", {}, part) : part));
 
-export function hit({ id, title, highlight, keyphrases }, chosen) {
-  const phrases = keyphrases.map(({ key, phrase }) => {
+export function hit({ id, title, highlight, keyphrases, topics }, chosen) {
+  const terms = topics.length ? topics : keyphrases.map(({ key, phrase }) => ({ key, label: phrase }));
+  const phrases = terms.map(({ key, label }) => {
     const attributes = { class: "phrase", "aria-current": chosen.includes(key) };
-    return element("li", {}, link(toggled(key), attributes, phrase));
+    return element("li", {}, link(toggled(key), attributes, label));
   });
   const similar = link({ q: "", like: id, facet: [] }, { class: "similar" }, "More like this");
   return element(
@@ -31,7 +32,7 @@ export function hit({ id, title, highlight, keyphrases }, chosen) {
     element("h3", { dir: "auto" }, ...(title ? marked(highlight.title) : [id])),
     phrases.length ? similar : "",
     element("p", { dir: "auto" }, ...marked(highlight.snippet)),
-    element("ul", { "aria-label": "Keyphrases" }, ...phrases),
+    element("ul", { "aria-label": "Topics" }, ...phrases),
   );
 }
 
