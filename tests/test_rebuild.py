@@ -176,6 +176,7 @@ def test_a_final_pipeline_sees_only_later_writes(client, index, old, rebuild, re
     assert client.get(index=index, id="d")["_source"] == {"seen": True}
 
 
+@pytest.mark.slow
 def test_the_command_asks_first_and_turns_an_index_into_an_alias(cli, client, index, tmp_path):
     client.index(index=index, id="a", document={"text": TEXT, "code": "X 1"})
     refused = cli("reindex", index, *REBUILD, check=False)

@@ -1,13 +1,14 @@
 """Fit the weights by which topics are learnt and assigned, and write vocabulary/weights.json.
 
-    python -m indexer.training.topics FILE... [--vocabulary TERMS]
+    python -m indexer.training.topics FILE... [--narrow FILE]... [--vocabulary TERMS]
 
 Each file is a corpus whose documents have the tags that people gave them, as "keyphrases". With
 `--vocabulary`, the tags are its terms, and the weights for controlled vocabularies are fitted.
+A `--narrow` corpus is about one subject, and helps to fit the weights of broad terms alone.
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,8 +64,9 @@ def controlled_cases_of(file: Path, vocabulary: Vocabulary) -> Iterator[Cases]:
         yield Cases(signals, np.array([tag_key(concepts[c].label) in tags[d] for d, c in pairs]))
 
 
-def fit(corpora: Sequence[Cases]) -> dict[str, float]:
-    """Logistic regression, in which each corpus counts equally."""
+def fit(corpora: Sequence[Cases], held: Mapping[str, float] | None = None) -> dict[str, float]:
+    """Logistic regression, in which each corpus counts equally. `held` weights do not change."""
+    names, held = ["constant", *corpora[0].signals], held or {}
     table = np.vstack(
         [np.column_stack([np.ones(len(c.truths)), *c.signals.values()]) for c in corpora]
     )
@@ -76,11 +78,14 @@ def fit(corpora: Sequence[Cases]) -> dict[str, float]:
         value = importance @ (np.logaddexp(0, odds) - truths * odds) + SHRINKAGE * fitted @ fitted
         return value, (importance * (expit(odds) - truths)) @ table + 2 * SHRINKAGE * fitted
 
-    best = minimize(loss, np.zeros(table.shape[1]), jac=True, method="L-BFGS-B").x
-    return dict(zip(["constant", *corpora[0].signals], best.round(2).tolist(), strict=True))
+    bounds = [(held.get(name), held.get(name)) for name in names]
+    best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    return dict(zip(names, best.round(2).tolist(), strict=True))
 
 
-def main(files: list[Path], vocabulary: Path | None = None) -> None:
+def main(
+    files: list[Path], narrow: list[Path] | None = None, vocabulary: Path | None = None
+) -> None:
     target = Path(weights.__file__).with_suffix(".json")
     fitted = json.loads(target.read_text())
     if vocabulary:
@@ -90,7 +95,11 @@ def main(files: list[Path], vocabulary: Path | None = None) -> None:
             "constant": round(found["constant"] - logit(LEAST_CHANCE), 2)
         }
     else:
-        uses = fit(list(map(cases_of, files)))
+        corpora = list(map(cases_of, files))
+        broad = [name for name in corpora[0].signals if name.startswith("term: broad")]
+        general = fit(corpora, dict.fromkeys(broad, 0.0))
+        held = {name: weight for name, weight in general.items() if name not in broad}
+        uses = fit([*corpora, *map(cases_of, narrow or ())], held)
         fitted["term"] = {k.removeprefix("term: "): uses.pop(k) for k in list(uses) if ":" in k}
         fitted["use"] = uses
     target.write_text(json.dumps(fitted, indent=2) + "\n")

@@ -33,7 +33,9 @@ READ_CHARACTERS = 20_000
 SMALLEST_CORPUS, SMALL_CORPUS = 40, 1000
 FEWEST_DOCUMENTS, LARGEST_SHARE = 3, 1 / 3
 """A term is in at least this many documents, and in at most this share of them."""
-TITLE_TOPICS_EACH = 2.9
+BROAD_SHARE = 0.05
+"""A term that is in more than this share of the documents is broad."""
+TITLE_TOPICS_EACH = 2.85
 """The best terms join the vocabulary until the average title mentions this many."""
 COMMONNESS = 0.33
 """How much a term's commonness counts against its joining. Broad words make poor facets."""
@@ -147,7 +149,14 @@ def terms_of(found: Survey, options: Options) -> Terms:
         "three words or more": words > 2,
         "has capitals": np.array([not forms.spellings[form].islower() for form in leading]),
     }
-    return Terms([[form, *members[form]] for form in leading], signals, uses)
+    return Terms([[form, *members[form]] for form in leading], with_breadth(signals), uses)
+
+
+def with_breadth(signals: Signals) -> Signals:
+    """Add what tells a narrow collection's main subjects, such as "bread", from filler words."""
+    breadth = np.maximum(signals["share of documents"] - np.log(BROAD_SHARE) - 5, 0)
+    telling = ("one word, rare in the language", "stands whole", "in titles")
+    return {**signals, "broad": breadth, **{f"broad, {k}": breadth * signals[k] for k in telling}}
 
 
 def corpus_signals(uses: Uses, documents: int, size: int) -> Signals:

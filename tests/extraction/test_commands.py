@@ -26,6 +26,7 @@ def test_scores_are_micro_averages_over_stems():
 
 
 @needs_data
+@pytest.mark.slow
 def test_evaluate_agrees_with_the_reference_scorer(tmp_path):
     gold, predictions = SHARED / "data/keyphrases/inspec-dev.jsonl.gz", tmp_path / "found.jsonl"
     predictions.write_text(run_cli("extract", gold, "--top", 15, "--json").stdout)
@@ -36,6 +37,7 @@ def test_evaluate_agrees_with_the_reference_scorer(tmp_path):
     assert ours["f1@10"] > 41
 
 
+@pytest.mark.slow
 def test_evaluate_takes_a_table_and_draws(tmp_path):
     pytest.importorskip("matplotlib")
     gold, picture = tmp_path / "gold.csv", tmp_path / "f1.png"

@@ -139,6 +139,7 @@ def test_a_data_stream_and_its_rollover(client, index, docs, template):
 
 
 @pytest.mark.parametrize("in_place", [False, True])
+@pytest.mark.slow
 def test_under_live_writers(client, index, in_place):
     writers = Writers(client, index, documents=400, pause=0, in_place=in_place)
     choices = Choices(in_place=True, versions="external") if in_place else Choices()
@@ -176,6 +177,7 @@ def test_a_broken_node_marks_no_document(docs, monkeypatch):
     assert not docs.terms("1")["failed"]
 
 
+@pytest.mark.slow
 def test_a_document_that_kills_its_process_is_isolated(docs, server_url, poisoned):
     docs.fill(20)
     docs.put("10", "POISON")

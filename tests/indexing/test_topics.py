@@ -105,6 +105,7 @@ def test_a_write_that_lands_after_the_pass_of_a_newer_vocabulary_is_put_right(do
     assert "heat pumps" in labels(docs) and "Passing fancy" not in labels(docs)
 
 
+@pytest.mark.slow
 def test_edits_outlive_learning_a_rebuild_removal_and_a_dropped_source(cli, docs, tmp_path):
     load(docs, ARTICLES)
     docs.run()

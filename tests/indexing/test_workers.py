@@ -102,6 +102,7 @@ def test_one_worker_command_shares_the_gpu_among_its_processes(stack, docs, tmp_
     assert sum("libtorch" in str(each.memory_maps()) for each in children(worker)) == 1
 
 
+@pytest.mark.slow
 def test_the_solo_pool_works_too(stack, docs):
     docs.fill(3)
     stack.worker("--pool", "solo")

@@ -60,6 +60,7 @@ def test_a_killed_server_returns_on_its_port_or_on_another_if_that_is_taken(own_
     assert redis.from_url(own_broker.url).ping()
 
 
+@pytest.mark.slow
 def test_redis_has_a_password_that_no_other_account_can_read(own_broker):
     with pytest.raises(redis.AuthenticationError):
         redis.Redis(port=own_broker.port).ping()

@@ -48,6 +48,7 @@ def naive_ndcg(found, grades):
     return gain([grades.get(id, 0) for id in ranked]) / gain(sorted(grades.values(), reverse=True))
 
 
+@pytest.mark.slow
 def test_the_command_scores_its_runs_and_saves_the_best_boost(cli, client, index, folder):
     before = fill(client, index, {"1": ("x", [])}, top=5).collection.settings
     runs = folder / "out" / "runs"

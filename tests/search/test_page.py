@@ -106,8 +106,8 @@ def test_the_keyboard_is_enough(page):
     assert "coral" in settled(page, q=q, order="significance")[0]
 
     page.locator("#facet-text").focus()
-    page.keyboard.type("mari")
-    expect(page.locator("#facets li").first).to_contain_text("marine")
+    page.keyboard.type("fis")
+    expect(page.locator("#facets li").first).to_contain_text("fish")
     page.keyboard.press("Tab")
     key = page.locator(":focus").input_value()
     page.keyboard.press("Space")
