@@ -33,7 +33,11 @@ def write(vocabulary: Vocabulary, file: IO[str]) -> None:
 
 
 def is_ours(columns: Iterable[str]) -> bool:
-    return {"label", "variants"} <= set(map(names.plain, columns))
+    """Raises if it is ours but has lost a column, as it would else be read as a list of terms."""
+    known = set(map(names.plain, columns)).intersection(COLUMNS)
+    if len(known) > 1 and (lost := sorted({"label", "variants"} - known)):
+        raise Unreadable(f"The column {lost[0]!r} is missing.")
+    return len(known) > 1
 
 
 def concept_of(row: Mapping[str, str]) -> Concept | None:
@@ -46,18 +50,16 @@ def concept_of(row: Mapping[str, str]) -> Concept | None:
     if not variants[0]:
         return None
     is_blocked = cells.get("blocked", "").casefold() not in NOT_BLOCKED
-    worth, documents = _number(cells, "worth", SURE), _number(cells, "documents", 0)
+    if (worth := _number(cell := cells.get("worth") or str(SURE))) is None:
+        raise Unreadable(f"The worth is {cell[:40]!r}: write a whole number, or nothing.")
+    documents = _number(cells.get("documents", "")) or 0
     return Concept(label or variants[0], variants, worth, documents, is_blocked)
 
 
-def _number(cells: Mapping[str, str], column: str, default: int) -> int:
-    if not (cell := cells.get(column)):
-        return default
+def _number(cell: str) -> int | None:
     # A spreadsheet may add a separator of thousands, or decimals that are zero.
     digits = re.sub(r"[.,]0{1,2}$|[\s.,'](?=\d{3})", "", cell)
-    if not (digits.isascii() and digits.isdigit() and len(digits) < 12):
-        raise Unreadable(f"The {column} is {cell[:40]!r}: write a whole number, or nothing.")
-    return int(digits)
+    return int(digits) if digits.isascii() and digits.isdigit() and len(digits) < 12 else None
 
 
 def _guarded(cell: str) -> str:

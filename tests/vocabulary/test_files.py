@@ -137,3 +137,14 @@ def test_the_stw_thesaurus_loads_and_assigns(topics):
     stw = read_vocabulary(SHARED / "data/vocabulary/stw-skos.ttl.gz")
     text = "The central bank raised interest rates to curb inflation."
     assert {"Monetary policy", "Central bank"} <= set(topics(stw, text, "Monetary policy"))
+
+
+def test_a_count_that_a_spreadsheet_has_mangled_does_no_harm(from_text):
+    [concept] = from_text("label,variants,documents,worth\nbees,bees,1.2E+03,90\n").concepts
+    assert (concept.documents, concept.worth) == (0, 90)
+
+
+@pytest.mark.parametrize(("kept", "lost"), [("label", "variants"), ("variants", "label")])
+def test_our_own_file_without_a_column_is_not_taken_for_a_list(from_text, kept, lost):
+    with pytest.raises(IndexerError, match=f"column '{lost}' is missing"):
+        from_text(f"{kept},documents,worth\nbees,12,90\n")
