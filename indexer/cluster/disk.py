@@ -11,8 +11,8 @@ from indexer.cluster.errors import server_errors
 from indexer.cluster.routes import Route
 from indexer.core.errors import IndexerError
 
-BYTES_PER_TERM = 70
-"""What one keyphrase adds to a document on disk, as measured on abstracts."""
+BYTES_PER_TERM = 100
+"""What one keyphrase adds to a document on disk, with its share of the topics."""
 UNITS = {"b": 1, "kb": 2**10, "mb": 2**20, "gb": 2**30, "tb": 2**40, "pb": 2**50}
 DISK = "cluster.routing.allocation.disk."
 
