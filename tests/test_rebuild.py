@@ -24,6 +24,8 @@ from indexer.sinks.definition import Definition
 from tests.processes import eventually
 from tests.writers import Audit, Writers
 
+pytestmark = pytest.mark.slow
+
 TEXT = "The heat pump is quiet."
 REBUILD = ("--rebuild", "--in-place", "--versions", "internal")
 
@@ -96,7 +98,6 @@ def reading(client, index, at_least):
         reader.result()
 
 
-@pytest.mark.slow
 def test_nothing_is_lost_under_writers_and_readers(client, index, rebuild, monkeypatch):
     writers = Writers(client, index, documents=1200, in_place=True)
     monkeypatch.setattr(tombstones, "LONGEST_WAIT", 1)
@@ -176,7 +177,6 @@ def test_a_final_pipeline_sees_only_later_writes(client, index, old, rebuild, re
     assert client.get(index=index, id="d")["_source"] == {"seen": True}
 
 
-@pytest.mark.slow
 def test_the_command_asks_first_and_turns_an_index_into_an_alias(cli, client, index, tmp_path):
     client.index(index=index, id="a", document={"text": TEXT, "code": "X 1"})
     refused = cli("reindex", index, *REBUILD, check=False)
@@ -336,7 +336,6 @@ def test_the_next_rebuild_repairs_a_power_cut(client, index, old, stalled, rebui
     assert state(client, index) == {result.new: ({index}, False), old: (set(), False)}
 
 
-@pytest.mark.slow
 def test_a_rebuild_that_hangs_in_the_pause_loses_its_block(client, index, old, stalled):
     eventually(lambda: state(client, index) == {old: ({index}, False)}, seconds=90)
     assert stalled.poll() is None
