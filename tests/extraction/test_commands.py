@@ -12,6 +12,8 @@ from indexer.reading.phrase_lists import read_groups
 from tests.processes import run_cli
 from tests.shared_data import SHARED, needs_data
 
+pytestmark = pytest.mark.slow
+
 TEXT = "Heat pumps warm the house. A heat pump needs a clean filter and a quiet fan."
 
 
@@ -26,7 +28,6 @@ def test_scores_are_micro_averages_over_stems():
 
 
 @needs_data
-@pytest.mark.slow
 def test_evaluate_agrees_with_the_reference_scorer(tmp_path):
     gold, predictions = SHARED / "data/keyphrases/inspec-dev.jsonl.gz", tmp_path / "found.jsonl"
     predictions.write_text(run_cli("extract", gold, "--top", 15, "--json").stdout)
@@ -37,7 +38,6 @@ def test_evaluate_agrees_with_the_reference_scorer(tmp_path):
     assert ours["f1@10"] > 41
 
 
-@pytest.mark.slow
 def test_evaluate_takes_a_table_and_draws(tmp_path):
     pytest.importorskip("matplotlib")
     gold, picture = tmp_path / "gold.csv", tmp_path / "f1.png"
@@ -68,7 +68,6 @@ def test_explain_gives_signals_a_graph_and_a_picture(tmp_path, extractor):
     assert "occurrences" in run_cli("explain", "-", input=TEXT).stdout
 
 
-@pytest.mark.slow
 def test_trained_vectors_serve_key2vec(tmp_path, articles):
     gensim = pytest.importorskip("gensim")
     corpus, vectors = tmp_path / "corpus.jsonl", tmp_path / "phrases.bin"

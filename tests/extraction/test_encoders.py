@@ -19,6 +19,8 @@ from indexer.models.hub import model_folder
 from indexer.text.languages import LANGUAGES
 from tests.shared_data import SHARED, needs_data
 
+pytestmark = pytest.mark.slow
+
 MODEL = LANGUAGES["en"].model
 PASSAGES = [
     ["Solar ", "photovoltaics ", "cut ", "bills", "."],
@@ -113,7 +115,6 @@ def test_a_summary_is_the_same_from_a_batch_as_from_its_words_vectors(on_torch):
             assert ours == pytest.approx(theirs, abs=1e-3)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("method", ["default", "midpoint"])
 def test_cpu_processes_share_one_gpu_process(on_torch, articles, monkeypatch, method):
     """Without a GPU, that process runs PyTorch on the CPU."""

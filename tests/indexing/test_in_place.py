@@ -13,6 +13,8 @@ from indexer.extraction.stages import Stages
 from indexer.search import Searcher, SearchRequest
 from indexer.sinks import in_place as sink
 
+pytestmark = pytest.mark.slow
+
 REEF = "Coral reefs suffer from ocean warming."
 BEES = "Honey bees carry pollen grains between apple orchards."
 WHOLE, PARTIAL = {}, {"gc_deletes": "0s"}
@@ -242,7 +244,6 @@ def test_internal_versions_write_on_the_condition_of_the_sequence_number(docs, i
     assert docs.get("1")["_source"]["text"] == BEES
 
 
-@pytest.mark.slow
 def test_from_dry_run_to_removal_at_the_command_line(cli, docs):
     docs.create(dynamic="strict", _meta={"owner": "shop"})
     docs.put("1", REEF)

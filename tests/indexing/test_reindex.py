@@ -27,6 +27,7 @@ REEF = "Coral reefs suffer from ocean warming."
 BEES = "Honey bees carry pollen grains between apple orchards."
 
 
+@pytest.mark.slow
 def test_from_dry_run_to_removal_at_the_command_line(cli, docs):
     docs.create(dynamic="strict", _meta={"owner": "shop"}, properties={"title": {"type": "text"}})
     docs.put("1", {"title": "Reef decline", "text": REEF})
