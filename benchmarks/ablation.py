@@ -28,13 +28,13 @@ def sharpened(power: float) -> object:
 def contextual(texts: Texts, candidates: Candidates, *others: object) -> Meaning:
     """Sum the encoder's centred vectors over each candidate's occurrences, and over each text."""
     stages = CONTEXTUAL.stages
-    words = np.zeros((len(texts.codes) + 1, len(centre(stages.encoder, stages.language))))
+    words = np.zeros((len(texts.codes) + 1, len(centre(stages.main.encoder, stages.main.language))))
     for number, start in enumerate(texts.starts):
         text = texts.only(number)
         for part in passages(text):
-            (vectors,) = stages.encoder.encode([text.words[part]])
+            (vectors,) = stages.main.encoder.encode([text.words[part]])
             words[start + part.start + 1 : start + part.stop + 1] = vectors - centre(
-                stages.encoder, stages.language
+                stages.main.encoder, stages.main.language
             )
     sums: Floats = words.cumsum(0)
     phrases = np.zeros((len(candidates), sums.shape[1]))

@@ -1,6 +1,7 @@
 """The peers, each set up as its README advises.
 
-Each entry loads its models and returns a function from documents to ranked phrases.
+Each entry takes a language, which only YAKE heeds, loads its models and returns a function
+from documents to ranked phrases.
 """
 
 import functools
@@ -13,21 +14,27 @@ Extract = Callable[[list[Document]], list[list[str]]]
 TOP = 10
 
 
-def yake() -> Extract:
+def yake(language: str) -> Extract:
     from yake import KeywordExtractor
 
-    extractor = KeywordExtractor(lan="en", n=3, top=TOP)
+    extractor = KeywordExtractor(lan=language, n=3, top=TOP)
     return lambda documents: [firsts(extractor.extract_keywords(t)) for t in texts(documents)]
 
 
-def yake_rust() -> Extract:
+def yake_rust(language: str) -> Extract:
     from yake_rust import Yake
 
-    extractor = Yake(language="en")
+    extractor = Yake(language=language)
     return lambda documents: [firsts(extractor.get_n_best(t, n=TOP)) for t in texts(documents)]
 
 
-def pytextrank() -> Extract:
+def jieba(_: str) -> Extract:
+    from jieba.analyse import extract_tags
+
+    return lambda documents: [extract_tags(text, TOP) for text in texts(documents)]
+
+
+def pytextrank(_: str) -> Extract:
     import pytextrank  # noqa: F401  It registers the pipe.
 
     nlp = english([])
@@ -37,7 +44,7 @@ def pytextrank() -> Extract:
     ]
 
 
-def keybert(*, noun_phrases: bool) -> Extract:
+def keybert(_: str, *, noun_phrases: bool) -> Extract:
     from keybert import KeyBERT
     from keyphrase_vectorizers import KeyphraseCountVectorizer
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -68,9 +75,10 @@ def firsts(pairs: list[tuple[str, float]]) -> list[str]:
     return [phrase for phrase, _ in pairs]
 
 
-PEERS: dict[str, Callable[[], Extract]] = {
+PEERS: dict[str, Callable[[str], Extract]] = {
     "yake-rust": yake_rust,
     "yake": yake,
+    "jieba": jieba,
     "pytextrank": pytextrank,
     "keybert": functools.partial(keybert, noun_phrases=False),
     "keybert-noun-phrases": functools.partial(keybert, noun_phrases=True),

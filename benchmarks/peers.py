@@ -5,7 +5,7 @@
 
 Each contender gets a fresh process on one core, which has seen none of the documents. A peer is
 timed on documents that are already in memory, once its models have loaded. `indexer extract` is
-timed as a whole process, reading and writing JSON, less its time on two sentences.
+timed as a whole process, reading and writing JSON, less its time on the openings of two texts.
 """
 
 import json
@@ -27,12 +27,9 @@ from benchmarks.measure import one_thread, peak_megabytes
 from indexer import Document
 from tests.processes import COMMAND
 
-WARM_UP = [
-    Document("Solar panels turn sunlight into electric power for homes.", "Solar panels"),
-    Document("A heat pump moves warmth from the air into a house.", "Heat pumps"),
-]
 OURS = {"indexer": "static", "indexer-contextual": "contextual"}
 CONTENDERS = [*OURS, *PEERS]
+ENGLISH = [name for name in CONTENDERS if name != "jieba"]
 SLOW = 20
 """Seconds. A run that takes longer is not repeated."""
 
@@ -43,15 +40,16 @@ class Run(NamedTuple):
     phrases: list[list[str]]
 
 
-def run(name: str, documents: list[Document]) -> Run:
+def run(name: str, documents: list[Document], language: str) -> Run:
+    warm_up = [Document(each.text[:300]) for each in documents[:2]]
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     if name in OURS:
-        start_up = statistics.median(run_command(name, WARM_UP).seconds for _ in range(3))
+        start_up = statistics.median(run_command(name, warm_up).seconds for _ in range(3))
         whole = run_command(name, documents)
         return whole._replace(seconds=whole.seconds - start_up)
-    extract = PEERS[name]()
-    extract(WARM_UP)
+    extract = PEERS[name](language)
+    extract(warm_up)
     started = time.perf_counter()
     phrases = extract(documents)
     return Run(time.perf_counter() - started, peak_megabytes(), phrases)
@@ -84,6 +82,7 @@ def main(
 ) -> None:
     from indexer.evaluation.keyphrases import score
     from indexer.reading.labels import read_labelled
+    from indexer.text.detection import main_language
 
     one_thread()
     spawn = multiprocessing.get_context("spawn")
@@ -91,16 +90,17 @@ def main(
     for file in files:
         labelled = read_labelled(file)
         documents = [each.document for each in labelled]
-        runs: dict[str, list[Run]] = {name: [] for name in only or CONTENDERS}
+        language = main_language(documents)
+        runs: dict[str, list[Run]] = {name: [] for name in only or ENGLISH}
         for _ in range(repeats):  # In turns, so that a noisy minute falls on all alike.
             for name, done in runs.items():
                 if not done or done[0].seconds < SLOW:
                     with ProcessPoolExecutor(1, spawn) as process:
-                        done.append(process.submit(run, name, documents).result())
+                        done.append(process.submit(run, name, documents, language).result())
         points = {}
         for name, done in runs.items():
             speed = len(documents) / statistics.median(each.seconds for each in done)
-            f1 = score(labelled, done[0].phrases, TOP).f1
+            f1 = score(labelled, done[0].phrases, TOP, language).f1
             points[name] = speed, f1
             row = (file.name, name, f"{speed:.1f}", f"{f1:.1f}", f"{done[0].megabytes:.0f}")
             print("|", " | ".join(row), "|", flush=True)

@@ -1,6 +1,6 @@
 """F1 at 5, 10 and 15 for every method on every file, as the table in docs/methods.md.
 
-python -m benchmarks.quality FILE... [--language en] [--encoder static]
+python -m benchmarks.quality FILE... [--language auto] [--encoder static]
 """
 
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import Annotated, get_args
 import typer
 
 from indexer import Extractor
-from indexer.core.options import EncoderName, LanguageCode, MethodName
+from indexer.core.options import EncoderName, LanguageChoice, MethodName
 from indexer.evaluation.keyphrases import CUTOFFS, evaluate
 from indexer.reading.labels import read_labelled
 
@@ -17,7 +17,7 @@ from indexer.reading.labels import read_labelled
 def main(
     files: list[Path],
     method: Annotated[list[str] | None, typer.Option()] = None,
-    language: LanguageCode = "en",
+    language: LanguageChoice = "auto",
     encoder: EncoderName = "static",
 ) -> None:
     sets = {file.name.partition(".")[0]: read_labelled(file) for file in files}

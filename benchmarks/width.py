@@ -41,7 +41,7 @@ def methods(abstracts: list[Document], papers: list[Document]) -> None:
     print("| Method | Encoder | Abstracts per second | Papers per second |\n|---|---|--:|--:|")
     for encoder, method in itertools.product(("static", "contextual"), get_args(MethodName)):
         extractor = Extractor(method=method, encoder=encoder, device="cpu").load()
-        if encoder == "static" or extractor.stages.encoder:
+        if encoder == "static" or extractor.stages.main.encoder:
             share = 1 if encoder == "static" and method != "key2vec" else 10
             samples = (abstracts[: 500 // share], papers[: 20 // share])
             rates = (

@@ -1,8 +1,9 @@
 """Reading the documents in an interval of sequence numbers, in pages of bounded size."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from elasticsearch import Elasticsearch, SerializationError
@@ -112,3 +113,15 @@ def sample(client: Elasticsearch, index: Index) -> list[Stored]:
         if len({number for number, _ in found}) == SAMPLE_SHARDS:
             break
     return list(found.values())
+
+
+def random_share(client: Elasticsearch, index: Index, share: float) -> Iterator[Stored]:
+    """About this share of an index's documents, and the same ones while it does not change."""
+    if share < 1:
+        chance = {"random_score": {"seed": 1, "field": "_seq_no"}, "boost_mode": "replace"}
+        filters = [{"function_score": {**chance, "min_score": 1 - share}}]
+        filters += [json.loads(index.filter)] if index.filter else []
+        index = replace(index, filter=json.dumps({"bool": {"filter": filters}}))
+    for shard in read_shards(client, index):
+        for page in ShardReader(client, index, shard.number).pages((-1, shard.highest)):
+            yield from page

@@ -18,6 +18,8 @@ from indexer.cli.options import (
     field_paths,
 )
 from indexer.core.documents import Extraction
+from indexer.core.errors import IndexerError
+from indexer.core.options import LanguageChoice
 from indexer.core.printing import escaped
 from indexer.reading import Format, Problems, documents, read
 
@@ -27,8 +29,8 @@ Files = Annotated[
     list[str],
     Argument(
         metavar="FILE...",
-        help="JSON Lines, JSON, CSV, TSV, text, Markdown or HTML, gzipped or not; "
-        "a folder of them; or - for standard input.",
+        help="JSON Lines, JSON, CSV, TSV, text, Markdown, HTML, reStructuredText, PDF, Word or "
+        "e-mail, gzipped or not; a folder of them; or - for standard input.",
     ),
 ]
 FormatFlag = Annotated[
@@ -73,13 +75,26 @@ def extract(
     if vocabulary:
         from indexer.vocabulary import read_vocabulary
 
-        known = read_vocabulary(vocabulary, options.language)
+        known = read_vocabulary(vocabulary, options.main_language)
     settle_memory()
+    skipped, failed = Counter[str](), Counter[str]()
     with Extractor(options, device=device, jobs=jobs, vocabulary=known) as extractor:
         results = extractor.results(document for _, document in ahead)
         for result, (id, _) in zip(results, behind, strict=True):
             sys.stdout.write((as_line if as_json else as_list)(id, result, with_topics=bool(known)))
+            if reason := result.skipped or result.failed:
+                (failed if result.failed else skipped)[reason] += 1
+    for reason, count in skipped.most_common():
+        print(f"Skipped {_counted(count)}: {reason}.", file=sys.stderr)
+    if failed:
+        raise IndexerError(
+            "\n".join(f"Could not read {_counted(n)}: {reason}" for reason, n in failed.items())
+        )
     problems.raise_if_any()
+
+
+def _counted(documents: int) -> str:
+    return "1 document" if documents == 1 else f"{documents:,} documents"
 
 
 @app.command()
@@ -89,6 +104,9 @@ def ingest(
     id_field: IdFieldFlag = None,
     format: FormatFlag = None,
     encoding: EncodingFlag = "UTF-8",
+    language: Annotated[
+        LanguageChoice, Option(help="The language whose analyzer a new index gets.")
+    ] = "auto",
 ) -> None:
     """Load documents as they are. A document replaces the one that has its id."""
     from rich.console import Console
@@ -100,7 +118,8 @@ def ingest(
     records = read(files, format=format, encoding=encoding, id_field=id_field, on_error=problems)
     counts = Counter({"added": 0})
     with Console(stderr=True).status("Loading") as status:
-        for done, outcome in enumerate(ingest(connect(), index, records, on_error=problems), 1):
+        outcomes = ingest(connect(), index, records, language=language, on_error=problems)
+        for done, outcome in enumerate(outcomes, 1):
             counts[outcome] += 1
             if done % 1000 == 0:
                 status.update(f"Loading: {done:,} documents")
@@ -112,17 +131,21 @@ def as_line(id: str, result: Extraction, *, with_topics: bool) -> str:
     rows = [
         {"phrase": phrase, "key": key, "score": score} for phrase, key, score in result.keyphrases
     ]
-    line: dict[str, object] = {"id": id, "keyphrases": rows}
+    line: dict[str, object] = {"id": id, "language": result.language, "keyphrases": rows}
     if with_topics:
         line["topics"] = [
             {"key": key, "label": label, "uri": uri} if uri else {"key": key, "label": label}
             for key, label, uri in result.topics
         ]
+    if reason := result.skipped or result.failed:
+        line["skipped"] = reason
     return json.dumps(line) + "\n"
 
 
 def as_list(id: str, result: Extraction, *, with_topics: bool) -> str:
     lines = [id, *(f"  {each.score:.2f}  {each.phrase}" for each in result.keyphrases)]
-    if with_topics:
+    if reason := result.skipped or result.failed:
+        lines.append(f"  Skipped: {reason}")
+    elif with_topics:
         lines.append(f"  Topics: {', '.join(each.label for each in result.topics) or 'none'}")
     return "".join(f"{escaped(line)}\n" for line in lines)

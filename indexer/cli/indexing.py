@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from indexer.cli.options import Changes, DeviceFlag, JobsFlag, extraction_flags, field_paths
 from indexer.core.errors import IndexerError
+from indexer.core.options import Options
 
 if TYPE_CHECKING:
     from indexer.vocabulary import Vocabulary
@@ -181,4 +182,4 @@ def _vocabulary(
         return given  # type: ignore[return-value]
     from indexer.vocabulary import read_vocabulary
 
-    return read_vocabulary(given, changes.get("language", "en"))
+    return read_vocabulary(given, Options(language=changes.get("language", "auto")).main_language)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from indexer.core.errors import IndexerError
-from indexer.core.options import Device, EdgePoint, EncoderName, LanguageCode, MethodName
+from indexer.core.options import Device, EdgePoint, EncoderName, LanguageChoice, MethodName
 from indexer.reading.phrase_lists import read_groups, read_labels
 
 Changes = dict[str, Any]
@@ -33,7 +33,10 @@ FLAGS = {
     "encoder": Annotated[
         EncoderName | None, Option(help="Where word vectors come from.  [default: static]")
     ],
-    "language": Annotated[LanguageCode | None, Option(help="The text's language.  [default: en]")],
+    "language": Annotated[
+        LanguageChoice | None,
+        Option(help="The texts' language, or auto to detect each one's.  [default: auto]"),
+    ],
     "model": Annotated[str | None, Option(help="The encoder's Hugging Face name or folder.")],
     "edge_point": Annotated[
         EdgePoint | None, Option(help="The point that gives an edge its meaning.")

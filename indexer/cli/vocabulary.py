@@ -123,7 +123,7 @@ def facets(
     from indexer.vocabulary import learning, read_vocabulary
 
     options = Options(**changes)
-    given = read_vocabulary(vocabulary, options.language) if vocabulary else None
+    given = read_vocabulary(vocabulary, options.main_language) if vocabulary else None
     for file in files:
         labelled = read_labelled(file, keep_unlabelled=True)
         texts = [each.document for each in labelled]

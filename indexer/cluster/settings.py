@@ -24,6 +24,7 @@ BASELINE_OPTIONS: dict[str, Any] = {
     "method": "default",
     "encoder": "static",
     "language": "en",
+    "fallback_language": "en",
     "model": None,
     "edge_point": "midpoint",
     "phrase_vectors": None,

@@ -1,12 +1,14 @@
 """The layout of the one object field that holds a document's index terms.
 
 `phrase`, `key` and `score` are parallel lists, best first. `topic` has the labels of the
-document's topics, and `within` adds their broader concepts. `graded` repeats each key after its
+document's topics, and `within` adds their broader concepts. `vector` is the contextual encoder's
+vector for the document, as signed bytes in Base64. `graded` repeats each key after its
 score's grade, so that a plain `match` query can weight an exact match. `rank_features` would do
 that too, but it breaks queries on `field.*` and keeps old keys through a partial update. Only
 text and keywords are searchable, so no query text is an error on any of these fields.
 """
 
+import base64
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -54,6 +56,8 @@ def terms_value(
     *,
     hash: str,
     lists: str = "",
+    language: str | None = None,
+    vector: bytes | None = None,
     skipped: str | None = None,
     failed: str | None = None,
 ) -> dict[str, Any]:
@@ -65,6 +69,8 @@ def terms_value(
         "graded": [graded(each.key, math.ceil(each.score * GRADES)) for each in keyphrases],
         "topic": [],
         "within": [],
+        "language": language,
+        "vector": vector and base64.b64encode(vector).decode(),
         "lists": lists,
         "hash": hash,
         "skipped": skipped,
@@ -99,7 +105,7 @@ def path_to_terms(source: Mapping[str, Any], target: str) -> list[str]:
 
 def same_terms(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
     """Whether a search or a reader could tell no difference, so that a write would be wasted."""
-    compared = ("phrase", "key", "topic", "within", "hash", "skipped", "failed")
+    compared = ("phrase", "key", "topic", "within", "language", "hash", "skipped", "failed")
     return all(first.get(key) == second.get(key) for key in compared) and stored_keyphrases(
         first
     ) == stored_keyphrases(second)

@@ -25,10 +25,13 @@ def document(source: DocumentSource, settings: IndexSettings) -> Document:
     )
 
 
-def fingerprint(source: DocumentSource, settings: IndexSettings, *, failed: object = None) -> str:
-    """The stored `hash` of up-to-date terms: the settings' digest, then the text's."""
+def fingerprint(source: DocumentSource, settings: IndexSettings, *, reason: object = None) -> str:
+    """The stored `hash` of up-to-date terms: the settings' digest, then the text's.
+
+    If there is a `reason` why the document has no terms, a rescan will try it again.
+    """
     text = json.dumps(document(source, settings)).encode()
-    scan = f"/{settings.scan}" if failed else ""  # So that a rescan tries it again.
+    scan = f"/{settings.scan}" if reason else ""
     return settings.digest + hashlib.sha256(text).hexdigest()[:16] + scan
 
 
@@ -42,7 +45,8 @@ def fits(terms: object, source: DocumentSource, settings: IndexSettings) -> bool
         return terms is None
     if not isinstance(terms, dict):
         return False
-    return terms.get("hash") == fingerprint(source, settings, failed=terms.get("failed"))
+    reason = terms.get("failed") or terms.get("skipped")
+    return terms.get("hash") == fingerprint(source, settings, reason=reason)
 
 
 def strings(value: object, path: str) -> Iterator[str]:

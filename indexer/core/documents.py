@@ -15,7 +15,7 @@ class Keyphrase(NamedTuple):
     phrase: str
     """A readable label, taken from the text."""
     key: str
-    """The same across a corpus for case, plural and hyphen variants."""
+    """The same across a corpus for case, plural, hyphen and regional variants."""
     score: float
     """In (0, 1], relative to the document's best phrase."""
 
@@ -34,3 +34,11 @@ class Extraction(NamedTuple):
     keyphrases: list[Keyphrase]
     topics: list[Topic]
     """Best first. Empty without a vocabulary."""
+    language: str | None = None
+    """Its ISO 639 code."""
+    skipped: str | None = None
+    """Why the document was not read, if its language is not supported."""
+    failed: str | None = None
+    """Why it could not be read just now, if the model for its language could not be fetched."""
+    vector: bytes | None = None
+    """The contextual encoder's vector for the document, as signed bytes."""

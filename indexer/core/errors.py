@@ -16,3 +16,7 @@ def require_extra(extra: str, module: str, needed_by: str) -> None:
 
 class Unavailable(IndexerError):
     """An outage, overload or write block: the same request may succeed later."""
+
+
+class NotFetched(IndexerError):
+    """A model or a program could not be downloaded."""

@@ -10,11 +10,12 @@ MethodName = Literal[
 ]
 EncoderName = Literal["static", "contextual", "elmo"]
 EdgePoint = Literal["midpoint", "nearer", "bisector"]
-LanguageCode = Literal["en", "fr", "ja"]
+LanguageCode = Literal["en", "de", "es", "fr", "it", "ja", "nl", "pt", "zh"]
+LanguageChoice = Literal["auto", LanguageCode]
 Device = Literal["auto", "cpu", "cuda"]
 
 MAX_TOP = 1000
-REVISION = 2
+REVISION = 3
 """Raise this when the same text and options get other phrases, so that indices re-extract."""
 
 
@@ -25,7 +26,9 @@ class Options:
     top: int = 10
     method: MethodName = "default"
     encoder: EncoderName = "static"
-    language: LanguageCode = "en"
+    language: LanguageChoice = "auto"
+    fallback_language: LanguageCode = "en"
+    """Under "auto", the language of a short or doubtful text. An index sets its main language."""
     model: str | None = None
     """The encoder's Hugging Face name or folder. None means the language's default model."""
     edge_point: EdgePoint = "midpoint"
@@ -40,7 +43,8 @@ class Options:
     def __post_init__(self) -> None:
         require_choice("method", self.method, MethodName)
         require_choice("encoder", self.encoder, EncoderName)
-        require_choice("language", self.language, LanguageCode)
+        require_choice("language", self.language, LanguageChoice)
+        require_choice("fallback language", self.fallback_language, LanguageCode)
         require_choice("edge point", self.edge_point, EdgePoint)
         if not 1 <= self.top <= MAX_TOP:
             raise IndexerError(f"top is {self.top}: choose a number from 1 to {MAX_TOP}.")
@@ -54,6 +58,11 @@ class Options:
         object.__setattr__(self, "blocked", tuple(self.blocked))
         object.__setattr__(self, "labels", tuple(self.labels))
         object.__setattr__(self, "synonyms", tuple(map(tuple, self.synonyms)))
+
+    @property
+    def main_language(self) -> LanguageCode:
+        """The language that the collection's analyzer, queries and topics' keys go by."""
+        return self.fallback_language if self.language == "auto" else self.language
 
 
 def require_choice(name: str, value: str, literal: object) -> None:

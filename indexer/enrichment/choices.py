@@ -77,11 +77,17 @@ class SettingsMerger:
             lists.content_of(settings.options)
         ):  # Format 1 has them inline.
             settings = self._with_lists(settings, new_lists)
+        return settings
+
+    @staticmethod
+    def settled(settings: IndexSettings, stored: IndexSettings, choices: Choices) -> IndexSettings:
+        """Bring up to date what follows from the other settings, once those are final."""
         if _corpus(settings) != _corpus(stored):
             settings = dataclasses.replace(settings, learnt_at=(0, 0, 0))
-        has_new_models = "model" in given or _models(settings.options) != _models(stored.options)
-        if has_new_models or not settings.weights:
-            settings = dataclasses.replace(settings, weights=_weights(_models(settings.options)))
+        models = _models(settings.options)
+        is_unchanged = (models, settings.revision) == (_models(stored.options), stored.revision)
+        if "model" in choices.options or not (is_unchanged and settings.weights):
+            settings = dataclasses.replace(settings, weights=_weights(models))
         return settings
 
     def options(self, settings: IndexSettings) -> Options:
@@ -107,7 +113,8 @@ class SettingsMerger:
 
 def _corpus(settings: IndexSettings) -> object:
     """The settings that topics must be learnt again after a change of."""
-    return set(settings.fields), settings.options.language, settings.lists
+    options = settings.options
+    return set(settings.fields), options.language, options.main_language, settings.lists
 
 
 def _models(options: Options) -> Options:
@@ -123,4 +130,4 @@ def _weights(options: Options) -> str:
     from indexer import Extractor
 
     extractor = Extractor(options, device="cpu")
-    return (extractor if options == _models(Options()) else extractor.load()).stages.weights
+    return (extractor if options == _models(Options()) else extractor.load()).stages.main.weights

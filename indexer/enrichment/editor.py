@@ -25,8 +25,9 @@ log = logging.getLogger(__name__)
 
 MAX_CRASHES = 2
 """A document is marked as failed after this many crashes. A single one may have another cause."""
-HARMLESS = "Search engines rank documents by their index terms."
-NOTHING = Extraction([], [])
+LONGEST_REASON = 300
+TOO_LONG = Extraction([], [], skipped=f"the text is over {MAX_CHARACTERS:,} characters")
+CRASHING = Extraction([], [], failed="extracting it killed the process, twice")
 
 Terms = dict[str, Any]
 
@@ -86,9 +87,9 @@ class Editor:
     @functools.cached_property
     def _extractor(self) -> "Extractor":
         extractor = loaded(self.options, self.device)
-        if self.settings.weights not in ("", extractor.stages.weights):
+        if self.settings.weights not in ("", weights := extractor.stages.main.weights):
             raise IndexerError(
-                f"This node's model files ({extractor.stages.weights}) differ from the index's "
+                f"This node's model files ({weights}) differ from the index's "
                 f"({self.settings.weights}). Copy INDEXER_HOME/models from a node that has those, "
                 "or pass --model to `indexer reindex` here to extract everything again with these."
             )
@@ -97,20 +98,21 @@ class Editor:
 
     def _reassigned(self, edits: Sequence[Edit]) -> list[Terms]:
         """The earlier keyphrases, with the present vocabulary's topics."""
-        topics: Iterable[list[Topic]] = ([] for _ in edits)
+        found: Iterable[Extraction] = (Extraction([], []) for _ in edits)
         if edits and self.vocabulary:
-            topics = self._extractor.topics_many(self._text(edit.document) for edit in edits)
+            found = self._extractor.topics_many(self._text(edit.document) for edit in edits)
         return [
-            self._with_topics(edit.terms or {}, each)
-            for edit, each in zip(edits, topics, strict=True)
+            self._terms(edit.document, each)
+            if each.failed or each.skipped
+            else self._with_topics(edit.terms or {}, each.topics)
+            for edit, each in zip(edits, found, strict=True)
         ]
 
     def _extracted(self, documents: Sequence[Stored]) -> list[Terms]:
         pairs = [(document, self._text(document)) for document in documents]
         readable = [(d, text) for d, text in pairs if sum(map(len, text)) <= MAX_CHARACTERS]
         found = dict(zip((d.seq_no for d, _ in readable), self._of_batch(readable), strict=True))
-        too_long = f"the text is over {MAX_CHARACTERS:,} characters"
-        return [found.get(d.seq_no) or self._terms(d, skipped=too_long) for d in documents]
+        return [found.get(d.seq_no) or self._terms(d, TOO_LONG) for d in documents]
 
     def _of_batch(self, pairs: Sequence[tuple[Stored, Document]]) -> list[Terms]:
         if not pairs:
@@ -128,15 +130,17 @@ class Editor:
 
     def _alone(self, document: Stored, text: Document) -> Terms:
         if self.suspects and self.suspects.enter(document.seq_no) >= MAX_CRASHES:
-            return self._terms(document, failed="extracting it killed the process, twice")
+            return self._terms(document, CRASHING)
         try:
             return self._terms(document, next(self._extractor.results([text])))
         except Unavailable:
             raise  # The GPU is at fault, and not the document.
         except Exception as error:
             # If a harmless text fails too, the node is broken, and the document must not be marked.
-            self._extractor.extract(HARMLESS)
-            return self._terms(document, failed=printable(f"{type(error).__name__}: {error}", 200))
+            self._extractor.load()
+            return self._terms(
+                document, Extraction([], [], failed=f"{type(error).__name__}: {error}")
+            )
         finally:
             if self.suspects:
                 self.suspects.leave(document.seq_no)
@@ -144,19 +148,19 @@ class Editor:
     def _text(self, document: Stored) -> Document:
         return texts.document(document.source, self.settings)
 
-    def _terms(
-        self,
-        document: Stored,
-        found: Extraction = NOTHING,
-        *,
-        skipped: str | None = None,
-        failed: str | None = None,
-    ) -> Terms:
-        if skipped or failed:
-            log.warning("No terms for document %s: %s", printable(document.id), skipped or failed)
-        hash = texts.fingerprint(document.source, self.settings, failed=failed)
+    def _terms(self, document: Stored, found: Extraction) -> Terms:
+        if found.failed:
+            log.warning("No terms for document %s: %s", printable(document.id), found.failed)
         terms = terms_value(
-            found.keyphrases, hash=hash, lists=self.settings.lists, skipped=skipped, failed=failed
+            found.keyphrases,
+            hash=texts.fingerprint(
+                document.source, self.settings, reason=found.skipped or found.failed
+            ),
+            lists=self.settings.lists,
+            language=found.language,
+            vector=found.vector,
+            skipped=found.skipped,
+            failed=found.failed and printable(found.failed, LONGEST_REASON),
         )
         return self._with_topics(terms, found.topics)
 

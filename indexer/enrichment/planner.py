@@ -1,28 +1,25 @@
-"""Deciding, for each index behind a name, where its terms go and under which settings."""
+"""Planning the routes of all indices behind a name, and making the changes that they need."""
 
 import logging
 import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
 from elasticsearch import Elasticsearch
 
-from indexer.changes import reader
-from indexer.changes.feed import read_shards
 from indexer.cluster import disk
 from indexer.cluster.catalog import Index, describe
 from indexer.cluster.copies import CopyIndex, copy_indices, find_link, written_in_place
 from indexer.cluster.errors import MissingIndex, Outdated
 from indexer.cluster.routes import Route
-from indexer.cluster.settings import CopyOf, IndexSettings
-from indexer.cluster.stored import Stored
+from indexer.cluster.settings import IndexSettings
 from indexer.core.errors import IndexerError, Unavailable
 from indexer.enrichment import fields
 from indexer.enrichment.choices import KEEP, Choices, SettingsMerger
 from indexer.enrichment.plans import Closed, Plan, publish, set_up
+from indexer.enrichment.router import Request, Router, routed
 from indexer.enrichment.topics import TopicKeeper, TopicSettings
-from indexer.sinks import layout, safety
+from indexer.sinks import safety
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +37,7 @@ class Planner:
         self._now = time.time()
         if self.choices.into:
             self.link = self.link._replace(chosen_at=self._now)
+        self.router = Router(client, self.link, self.merger, now=self._now)
         self._owed: set[str] | None = None
         """The sources that the choices have yet to be applied to. None means all."""
         self.topics = TopicKeeper(client, self.link.name)
@@ -48,8 +46,6 @@ class Planner:
         self._last: IndexSettings | None = None
         self._last_in_place: dict[str, IndexSettings] = {}
         """By UUID. They come back if the application replaces `_meta`."""
-        self._samples: dict[str, list[Stored]] = {}
-        self._histories: dict[str, list[str]] = {}
         self._copy_names: list[str] = []
 
     def prepare(self, *, filled: Collection[str] = (), resting: Collection[str] = ()) -> Plan:
@@ -65,9 +61,11 @@ class Planner:
         copies = [each for each in copies if self._concerns(each)]
         sources = self._sources(has_copy=bool(copies))
         in_place = self._in_place(sources)
-        plan, self._samples = Plan(self.link), {}
+        plan = Plan(self.link)
+        self.router.forget_samples()
         if (names := [each.index.name for each in copies]) != self._copy_names:
-            self._copy_names, self._histories = names, {}
+            self._copy_names = names
+            self.router.histories.clear()
         known = [s.in_place_settings for s in sources] + [each.index.settings for each in copies]
         self._last = next(filter(None, reversed(known)), self._last)
 
@@ -86,7 +84,8 @@ class Planner:
         for source in in_place:
             if source.name not in resting:
                 with self._isolating(plan, source):
-                    plan.routes.append(self._in_place_route(source))
+                    stored = source.in_place_settings or self._last_in_place.get(source.uuid)
+                    plan.routes.append(self.router.in_place(self._request(source), stored))
         if self._owed is None:
             self._require_sound(plan)
         return plan
@@ -116,7 +115,7 @@ class Planner:
 
     def forget(self, source: Index) -> None:
         """Read this source's history again, as it may have been restored."""
-        self._histories.pop(source.uuid, None)
+        self.router.histories.pop(source.uuid, None)
 
     def _apply(self, plan: Plan, filled: Collection[str]) -> Plan:
         new = [route for route in plan.routes if not route.destination.uuid]
@@ -127,7 +126,7 @@ class Planner:
             self._chosen_topics = self.first_topics(plan.routes)
         if topics := self._chosen_topics:
             plan.routes = [
-                _route(r.source, r.destination, topics.applied_to(r.settings)) for r in plan.routes
+                routed(r.source, r.destination, topics.applied_to(r.settings)) for r in plan.routes
             ]
             new = [route for route in plan.routes if not route.destination.uuid]
         planned, plan.routes = plan.routes, []
@@ -194,7 +193,7 @@ class Planner:
             if source.name not in resting:
                 with self._isolating(plan, source):
                     own = [each for each in copies if each.of.uuid == source.uuid]
-                    plan.routes.append(self._copy_route(source, own))
+                    plan.routes.append(self.router.to_copy(self._request(source), own))
         kept = {route.destination.name for route in plan.routes}
         waiting = [s for s in sources if s.name in plan.faults or s.name in resting]
         published = {each.of.uuid for each in copies if each.is_published}
@@ -210,97 +209,13 @@ class Planner:
             if each.of.uuid or not plan.is_emptied
         ]
 
-    def _copy_route(self, source: Index, own: Sequence[CopyIndex]) -> Route:
-        safety.require_readable(source)
-        choices, stored = self._choices_for(source), own[-1].index.settings if own else None
-        settings = self._settings(source, stored, source.in_place_settings)
-        earlier = settings.copy_of or CopyOf(name="", alias="")
-        if source.uuid not in self._histories:
-            self._histories[source.uuid] = [
-                each.history for each in read_shards(self.client, source)
-            ]
-        histories = self._histories[source.uuid]
-        of = CopyOf(
-            name=self.link.name,
-            alias=self.link.alias,
-            index=source.name,
-            uuid=source.uuid,
-            histories=histories,
-            lineage=layout.lineage(source, histories, settings),
-            definition=vars(choices.definition) if choices.definition else earlier.definition,
-            rebuilt_at=self._now if choices.rebuild else 0,
-        )
-        fitting = [
-            c for c in own if c.of.lineage == of.lineage and c.of.rebuilt_at >= of.rebuilt_at
-        ]
-        settings = replace(
-            settings,
-            copy_of=fitting[-1].of if fitting else of,
-            enabled=True,
-            versions=None,
-            internal_versions=False,
-            in_place_for=(),
-            chosen_at=max(self.link.chosen_at, stored.chosen_at if stored else 0),
-        )
-        if fitting:
-            return _route(source, fitting[-1].index, settings)
-        safety.require_free_target(source, settings.target, self._sample(source))
-        layout.require_passive(destination := layout.copy_index(source, settings))
-        return Route(source, destination, settings)
-
-    def _in_place_route(self, source: Index) -> Route:
-        choices = self._choices_for(source)
-        stored = source.in_place_settings or self._last_in_place.get(source.uuid)
-        settings = replace(self._settings(source, stored), copy_of=None)
-        if stored and stored.enabled and settings.target != stored.target:
-            raise safety.Refused(
-                f"The terms are in {stored.target!r}, where they would go stale: "
-                "take them out with --remove before choosing another --target."
-            )
-        versions = choices.versions or settings.versions
-        if not (versions or stored):
-            raise safety.Refused(
-                "--in-place needs --versions: external if your application sets document versions, "
-                "and internal if the server does."
-            )
-        if not stored or (choices.in_place and choices.enabled is not False):
-            names = (stored.in_place_for or (source.name,)) if stored else ()
-            names += (self.link.name,) if source.filter else (self.link.name, source.name)
-            is_chosen = stored and stored.chosen_at >= self.link.chosen_at
-            settings = replace(
-                settings,
-                versions=versions,
-                in_place_for=tuple(dict.fromkeys(names)),
-                chosen_at=stored.chosen_at if stored and is_chosen else time.time(),
-            )
-        if settings != source.settings or self._owed is None:
-            safety.require_safe_in_place(source, settings, self._sample(source))
-            safety.require_whole_view(self.client, source)
-        return _route(source, source, settings)
-
-    def _settings(
-        self, source: Index, stored: IndexSettings | None, inherited: IndexSettings | None = None
-    ) -> IndexSettings:
-        """A source without stored settings, as after a rollover, takes its newest sibling's."""
-        if source.is_closed:
-            raise Closed(f"{source.name} is closed: open it to have it enriched.")
-        base = stored or inherited or self._last or IndexSettings()
-        if not (stored or inherited or base.fields_given):
-            base = base.with_fields((), given=False)
-        choices = self._choices_for(source)
-        settings = self.merger.merge(base, choices)
-        if not stored or not settings.fields or set(settings.fields) != set(stored.fields):
-            settings = fields.choose(source, settings, self._sample(source))
-        return settings
-
     def _choices_for(self, source: Index) -> Choices:
         return self.choices if self._owed is None or source.name in self._owed else KEEP
 
-    def _sample(self, source: Index) -> list[Stored]:
-        """Only the latest sample is kept, so that memory does not grow with the indices."""
-        if source.uuid not in self._samples:
-            self._samples = {source.uuid: reader.sample(self.client, source)}
-        return self._samples[source.uuid]
+    def _request(self, source: Index) -> Request:
+        # The language is judged when a command starts, and whenever topics have been learnt.
+        is_review = self._owed is None or bool(self._chosen_topics)
+        return Request(source, self._choices_for(source), self._last, is_review)
 
     def _require_sound(self, plan: Plan) -> None:
         """A mistake in the command, or an index that it would damage, stops the first plan."""
@@ -311,7 +226,7 @@ class Planner:
             known: list[str] = []
             has_documents = False
             for route in plan.routes:
-                sample = self._sample(route.source) if set(wanted) - set(known) else []
+                sample = self.router.sample(route.source) if set(wanted) - set(known) else []
                 known += fields.string_fields(route.source, route.settings, sample)
                 has_documents |= bool(sample)
             # A watcher waits for the documents that will bring the fields.
@@ -326,12 +241,6 @@ class Planner:
             yield
         except IndexerError as error:
             plan.faults[source.name] = error
-
-
-def _route(source: Index, destination: Index, settings: IndexSettings) -> Route:
-    held = destination.settings
-    serial = held.serial + (held.basis != settings.basis) if held else settings.serial
-    return Route(source, destination, replace(settings, serial=serial))
 
 
 def _is_passing(fault: IndexerError | None) -> bool:

@@ -136,7 +136,9 @@ def _new_fields(route: Route) -> dict[str, Any] | None:
     index, target = route.destination, route.settings.target
     if route.settings.copy_of:
         return None  # It follows its source's mapping, and ours with it.
-    properties = wanted = terms_properties(target, route.settings.options.language, in_copy=False)
+    properties = wanted = terms_properties(
+        target, route.settings.options.main_language, in_copy=False
+    )
     for name in target.split("."):
         wanted = wanted[name]["properties"]
     if index.holds_terms(target):

@@ -1,22 +1,20 @@
 """Keeping a name's vocabulary in the cluster: learning it, applying edits, and learning again."""
 
 import functools
-import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from elasticsearch import Elasticsearch
 
 from indexer.changes.feed import Shard, read_shards
-from indexer.changes.reader import ShardReader
+from indexer.changes.reader import random_share
 from indexer.cluster import lists, stored, texts
 from indexer.cluster.routes import Route
 from indexer.cluster.settings import IndexSettings, TopicMode, digest_of
-from indexer.core.documents import Document
 from indexer.core.options import Options
-from indexer.vocabulary import Vocabulary, curation
+from indexer.vocabulary import Vocabulary, curation, files
 
 log = logging.getLogger(__name__)
 
@@ -76,6 +74,7 @@ class TopicKeeper:
             return TopicSettings("none", "", (0, 0, 0))
         if isinstance(choice, str):
             return self.learn(routes, options)
+        choice = files.in_language(choice, options.main_language)
         if choice.is_closed:
             return TopicSettings("closed", self._store(choice), (0, 0, 0))
         settings = routes[-1].settings
@@ -95,7 +94,7 @@ class TopicKeeper:
 
     def learn(self, routes: Sequence[Route], options: Options) -> TopicSettings:
         found = lists.find(self.client, self._edits_id)
-        edits = Vocabulary.from_json(found) if found else Vocabulary((), options.language)
+        edits = Vocabulary.from_json(found) if found else Vocabulary((), options.main_language)
         earlier = self._current(routes[-1].settings) or edits
         incumbents = {
             earlier.key(variant) for each in earlier.concepts for variant in each.variants
@@ -148,20 +147,11 @@ def _learn(
     from indexer.vocabulary import learning
 
     if sum(counts) < learning.SMALLEST_CORPUS:
-        return Vocabulary((), options.language)
+        return Vocabulary((), options.main_language)
     share = learning.SAMPLE_DOCUMENTS / sum(counts)
-    documents = (each for route in routes for each in _sampled(client, route, share))
+    documents = (
+        texts.document(each.source, route.settings)
+        for route in routes
+        for each in random_share(client, route.source, share)
+    )
     return learning.learn(documents, options, incumbents=incumbents)
-
-
-def _sampled(client: Elasticsearch, route: Route, share: float) -> Iterator[Document]:
-    source = route.source
-    if share < 1:
-        chance = {"random_score": {"seed": 1, "field": "_seq_no"}, "boost_mode": "replace"}
-        filters = [{"function_score": {**chance, "min_score": 1 - share}}]
-        filters += [json.loads(source.filter)] if source.filter else []
-        source = replace(source, filter=json.dumps({"bool": {"filter": filters}}))
-    for shard in read_shards(client, source):
-        reader = ShardReader(client, source, shard.number)
-        for page in reader.pages((-1, shard.highest)):
-            yield from (texts.document(each.source, route.settings) for each in page)

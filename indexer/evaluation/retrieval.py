@@ -10,7 +10,6 @@ from typing import Any
 
 from elasticsearch import Elasticsearch
 
-import mappings
 from indexer.cluster import settings
 from indexer.cluster.copies import enriched_indices
 from indexer.cluster.errors import server_errors
@@ -25,7 +24,6 @@ from indexer.evaluation.retrieval_metrics import Run, by_query
 from indexer.reading.records import Record, refuse
 from indexer.search import RankingWeights, Searcher, SearchRequest
 from indexer.sinks.ingest import ingest
-from indexer.text.languages import LANGUAGES
 
 log = logging.getLogger(__name__)
 
@@ -47,13 +45,12 @@ def scratch_index(
 ) -> Iterator[Searcher]:
     """Search the records with their terms, in a new index and its copy. Both are then deleted."""
     name = f"indexer-evaluate-{uuid.uuid4().hex[:12]}"
-    layout = mappings.load("documents")
-    analyzer = LANGUAGES[Options(**changes).language].analyzer
-    layout["settings"]["analysis"]["analyzer"]["default"]["type"] = analyzer
     with server_errors():
         try:
-            client.indices.create(index=name, **layout)
-            count = sum(1 for _ in ingest(client, name, records, on_error=refuse))
+            language = Options(**changes).language
+            count = sum(
+                1 for _ in ingest(client, name, records, language=language, on_error=refuse)
+            )
             log.info("Extracting the keyphrases of %s documents.", f"{count:,}")
             choices = Choices(fields=("title", "text"), options=changes, vocabulary="none")
             reindex(client, name, choices, pool=pool)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from indexer.core.documents import Document, Keyphrase
+from indexer.core.errors import IndexerError
 from indexer.extraction import labels
-from indexer.extraction.stages import Stages
+from indexer.extraction.stages import Stages, by_language, unsupported
 
 if TYPE_CHECKING:
     import networkx
@@ -39,9 +40,13 @@ class Explanation(NamedTuple):
 
 
 def explain(stages: Stages, document: Document) -> Explanation:
-    batch = stages.analyse([document])
-    texts, ranking = batch.texts, stages.method.rank(batch)
-    chosen, order = stages.method.choose(texts, ranking, stages.options.top), ranking.best_first()
+    [(code, prose)] = by_language([document], stages.options).items()
+    if reason := unsupported(code):
+        raise IndexerError(f"The document has no phrases: {reason}.")
+    pipeline = stages.pipeline(code)
+    batch = pipeline.analyse([prose[0]])
+    texts, ranking = batch.texts, pipeline.method.rank(batch)
+    chosen, order = pipeline.method.choose(texts, ranking, stages.options.top), ranking.best_first()
     found = dict(zip(order.tolist(), labels.keyphrases(texts, ranking, order)[0], strict=True))
     signals = ranking.signals()
     phrases = [

@@ -10,11 +10,12 @@ from contextlib import suppress
 from typing import Any, Self
 
 from indexer.core.batching import batched
-from indexer.core.documents import MAX_CHARACTERS, Document, Extraction, Keyphrase, Topic
-from indexer.core.errors import IndexerError
+from indexer.core.documents import MAX_CHARACTERS, Document, Extraction, Keyphrase
+from indexer.core.errors import IndexerError, NotFetched
 from indexer.core.options import Device, EncoderName, Options
 from indexer.core.pool import ProcessDied, ProcessPool, cores
-from indexer.extraction.stages import Stages, TopicSource
+from indexer.extraction.pipeline import TopicSource
+from indexer.extraction.stages import Stages
 from indexer.models.devices import Placement, device_for
 from indexer.models.gpu import GpuAddress, GpuProcess
 
@@ -61,18 +62,21 @@ class Extractor:
         return next(self.extract_many([Document(text, title)]))
 
     def extract_many(self, documents: Iterable[Input]) -> Iterator[list[Keyphrase]]:
-        """Lazily yield the keyphrases of each string, `Document` or {"text", "title"} mapping."""
-        return (each.keyphrases for each in self.results(documents))
+        """Lazily yield the keyphrases of each string, `Document` or {"text", "title"} mapping.
+
+        A text in a language that is not supported has none.
+        """
+        return (_raised(each).keyphrases for each in self.results(documents))
 
     def results(self, documents: Iterable[Input]) -> Iterator[Extraction]:
-        """Like `extract_many`, but with each document's topics beside its keyphrases."""
+        """Like `extract_many`, but with each document's topics and language, or why it has none."""
         if isinstance(documents, str | Mapping | Document):
             raise IndexerError("extract_many takes a list of documents. For one, use extract.")
         waiting = batches(map(as_document, documents), self.options.encoder)
         if self.gpu:
             self.gpu.start()
         if self.jobs > 1:
-            needed = 2 if self.pool or self.stages.encoder_model else MIN_POOLED_BATCHES
+            needed = 2 if self.pool or self.stages.main.encoder_model else MIN_POOLED_BATCHES
             first = list(itertools.islice(waiting, needed))
             waiting = itertools.chain(first, waiting)
             if len(first) == needed:
@@ -83,16 +87,14 @@ class Extractor:
                 results = self.stages.extract(batch, self.vocabulary)
             yield from results
 
-    def topics_many(self, documents: Iterable[Input]) -> Iterator[list[Topic]]:
-        """Lazily yield each document's topics alone, which needs no encoder and no ranking."""
+    def topics_many(self, documents: Iterable[Input]) -> Iterator[Extraction]:
+        """Like `results` without the keyphrases, so that no encoder and no ranking is needed."""
+        if not self.vocabulary:
+            raise IndexerError("Topics need a vocabulary: pass one to the Extractor.")
         for batch in batches(map(as_document, documents)):
             with self.lock:
-                topics = (
-                    self.stages.topics(batch, self.vocabulary)
-                    if self.vocabulary
-                    else [[] for _ in batch]
-                )
-            yield from topics
+                results = self.stages.topics(batch, self.vocabulary)
+            yield from results
 
     def in_children(self, waiting: Iterable[list[Document]]) -> Iterator[list[Extraction]]:
         start = functools.partial(start_child, self.options, self.stages.placement, self.vocabulary)
@@ -110,8 +112,8 @@ class Extractor:
         return pool.map(run, waiting, jobs=self.jobs)
 
     def load(self) -> Self:
-        """Fetch and load the models now, instead of on first use."""
-        self.extract("Keyphrase extraction loads its models.")
+        """Fetch and load the main language's models now, instead of on first use."""
+        self.extract("Keyphrases")  # Too short to be taken for anything but the main language.
         return self
 
     def close(self) -> None:
@@ -140,6 +142,12 @@ def start_child(options: Options, placement: Placement, vocabulary: TopicSource 
 
 def extract_in_child(batch: list[Document]) -> list[Extraction]:
     return child_extract(batch)
+
+
+def _raised(found: Extraction) -> Extraction:
+    if found.failed:
+        raise NotFetched(f"A document cannot be read: {found.failed}")
+    return found
 
 
 def batches(

@@ -34,7 +34,8 @@ def keyphrases(texts: Texts, ranking: Ranking, chosen: Ints) -> list[list[Keyphr
 def labels(texts: Texts, candidates: Candidates, chosen: Ints) -> tuple[list[str], list[str]]:
     """For each chosen candidate, its commonest spelling and its key.
 
-    A spelling counts for less in a heading, at the start of a sentence, and as an alias.
+    A spelling counts for less in a heading, at the start of a sentence, in an oblique case, and
+    as an alias.
     """
     places = np.full(len(candidates), -1)
     places[chosen] = np.arange(len(chosen))
@@ -50,6 +51,7 @@ def labels(texts: Texts, candidates: Candidates, chosen: Ints) -> tuple[list[str
 
     in_heading = texts.count(texts.is_recased, starts, ends) > 0
     votes = np.where(in_heading, 1, np.where(texts.tagged(".", starts - 1), 5, 100)) * 10_000
+    votes[texts.count(texts.traits["oblique"], starts, ends) > 0] //= 50
     votes[texts.ids(starts, ends) != candidates.ids[chosen][owners]] //= 10_000
     # A number from the spelling, added to the owner's, tells spellings of one candidate apart.
     spellings = group(texts.spellings(starts, ends) + owners.astype(np.uint64))

@@ -21,7 +21,7 @@ from indexer.text.tagged import Texts
 
 class PhraseLists:
     def __init__(self, options: Options) -> None:
-        self._labels = {phrase_key(label, options.language): label for label in options.labels}
+        self._labels = {phrase_key(label, options.main_language): label for label in options.labels}
         synonyms = {key: key for key in self._labels} | synonym_keys(options)
         hashes = _unnumbered(hash_keys(list(synonyms))[0])
         order = hashes.argsort()
@@ -30,7 +30,7 @@ class PhraseLists:
             np.array(list(synonyms.values()), object)[order],
         )
         self._preferred_hashes = hash_keys(self._preferred.tolist())[0]
-        blocked = (phrase_key(phrase, options.language) for phrase in options.blocked)
+        blocked = (phrase_key(phrase, options.main_language) for phrase in options.blocked)
         self._blocked = np.sort(
             _unnumbered(hash_keys([synonyms.get(key, key) for key in blocked])[0])
         )

@@ -1,101 +1,95 @@
-"""The stages of extraction, in order. Each takes a whole batch of documents."""
+"""The stages of extraction for a batch: clean, find each language, and run its pipeline."""
 
-import functools
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Protocol
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from importlib.util import find_spec
+from typing import cast
 
 from threadpoolctl import ThreadpoolController
 
-from indexer.core.documents import Document, Extraction, Topic
-from indexer.core.options import Options
-from indexer.extraction import labels
-from indexer.extraction.method import Batch, load_method
-from indexer.extraction.phrase_lists import PhraseLists
+from indexer.core.documents import Document, Extraction
+from indexer.core.errors import NotFetched
+from indexer.core.options import LanguageCode, Options
+from indexer.extraction.method import Batch
+from indexer.extraction.pipeline import Pipeline, TopicSource
 from indexer.models.devices import Placement
-from indexer.models.encoders import Encoder, load_encoder
-from indexer.models.encoders.static import Static
-from indexer.models.hub import files_digest, model_folder, weights_digest
-from indexer.models.tagger.distilled import DistilledTagger
-from indexer.text.japanese import Sudachi
-from indexer.text.languages import LANGUAGES, Language
-from indexer.text.lexicon import WordVectors
-from indexer.text.reader import TextReader
-from indexer.text.tagged import Texts
-from indexer.text.tags import letter
+from indexer.text.cleaning import clean
+from indexer.text.detection import detect
+from indexer.text.languages import LANGUAGES
 
+log = logging.getLogger(__name__)
 
-class TopicSource(Protocol):
-    """What extraction needs of `indexer.vocabulary.Vocabulary`."""
+SECONDS_BETWEEN_FETCHES = 300
 
-    def assign(self, texts: Texts, language: Language) -> Iterator[list[Topic]]: ...
+Work = Callable[[Pipeline, list[Document]], list[Extraction]]
 
 
 class Stages:
     def __init__(self, options: Options, placement: Placement) -> None:
         self.options, self.placement = options, placement
-        self.language = LANGUAGES[options.language]
-        self.method = load_method(options.method)
-        self.lists = PhraseLists(options)
         self.thread_pools = ThreadpoolController().select(user_api="blas")
-        is_static, needs_vectors = options.encoder == "static", self.method.needs_vectors(options)
-        self.encoder_model = (
-            options.model or self.language.model if needs_vectors and not is_static else None
-        )
-        chosen = options.model if options.encoder != "elmo" else None
-        needs_static = self.method.needs_static_vectors or (needs_vectors and is_static)
-        self.static_model = chosen or self.language.model if needs_static else None
+        self._pipelines: dict[str, Pipeline] = {}
+        self._not_fetched: dict[str, tuple[float, str]] = {}
+        """By language: when to try again, and what went wrong."""
+        self.main = self.pipeline(options.main_language)
 
-    @functools.cached_property
-    def reader(self) -> TextReader:
-        static = Static(model_folder(self.static_model)) if self.static_model else None
-        return text_reader(self.language, static)
-
-    @functools.cached_property
-    def encoder(self) -> Encoder | None:
-        model = self.encoder_model
-        return load_encoder(self.options.encoder, model, self.placement) if model else None
-
-    @functools.cached_property
-    def weights(self) -> str:
-        """A digest of the models that these options use, which are fetched if need be."""
-        encoder: str | None
-        if self.options.encoder == "elmo" and self.encoder_model:
-            encoder = files_digest(
-                sorted(Path(self.encoder_model).expanduser().glob("*weights.hdf5"))
-            )
-        else:
-            encoder = self.encoder_model and weights_digest(self.encoder_model)
-        static = self.static_model and weights_digest(self.static_model)
-        return "+".join(dict.fromkeys(filter(None, (static, encoder)))) or "none"
+    def pipeline(self, code: str) -> Pipeline:
+        if code not in self._pipelines:
+            self._pipelines[code] = Pipeline(self.options, cast(LanguageCode, code), self.placement)
+        return self._pipelines[code]
 
     def extract(
         self, documents: Sequence[Document], vocabulary: TopicSource | None = None
     ) -> list[Extraction]:
-        # Each core runs its own process, so extra BLAS threads would only compete for it.
-        with self.thread_pools.limit(limits=1):
-            batch = self.analyse(documents)
-            ranking = self.method.rank(batch)
-        texts, chosen = batch.texts, self.method.choose(batch.texts, ranking, self.options.top)
-        topics = vocabulary.assign(texts, self.language) if vocabulary else ([] for _ in documents)
-        return list(map(Extraction, labels.keyphrases(texts, ranking, chosen), topics))
+        return self._run(documents, lambda pipeline, prose: pipeline.extract(prose, vocabulary))
 
-    def topics(self, documents: Sequence[Document], vocabulary: TopicSource) -> list[list[Topic]]:
-        with self.thread_pools.limit(limits=1):
-            return list(vocabulary.assign(self.reader.read(documents), self.language))
+    def topics(self, documents: Sequence[Document], vocabulary: TopicSource) -> list[Extraction]:
+        return self._run(documents, lambda pipeline, prose: pipeline.topics(prose, vocabulary))
 
     def analyse(self, documents: Sequence[Document]) -> Batch:
-        texts = self.reader.read(documents)
-        candidates = self.method.candidates(texts, self.language, self.lists, self.options.top)
-        static = self.reader.lexicon.static
-        return Batch(texts, candidates, static, self.encoder, self.language, self.options)
+        """The candidates of documents that are all in the main language."""
+        return self.main.analyse(list(map(clean, documents)))
+
+    def _run(self, documents: Sequence[Document], work: Work) -> list[Extraction]:
+        results: dict[int, Extraction] = {}
+        # Each core runs its own process, so extra BLAS threads would only compete for it.
+        with self.thread_pools.limit(limits=1):
+            for code, prose in by_language(documents, self.options).items():
+                found = self._in_language(code, list(prose.values()), work)
+                results.update(zip(prose, found, strict=True))
+        return [results[number] for number in range(len(documents))]
+
+    def _in_language(self, code: str, prose: list[Document], work: Work) -> list[Extraction]:
+        """Only the main language's faults are raised, so that a stray document stops no others."""
+        if code == self.options.main_language:
+            return work(self.main, prose)
+        if reason := unsupported(code):
+            return [Extraction([], [], code, skipped=reason) for _ in prose]
+        retry_at, reason = self._not_fetched.get(code, (0, ""))
+        if time.monotonic() >= retry_at:
+            try:
+                return work(self.pipeline(code), prose)
+            except NotFetched as error:
+                reason = f"this machine lacks the model for {LANGUAGES[code].name}. {error}"
+                self._not_fetched[code] = time.monotonic() + SECONDS_BETWEEN_FETCHES, reason
+        return [Extraction([], [], code, failed=reason) for _ in prose]
 
 
-def text_reader(language: Language, static: WordVectors | None = None) -> TextReader:
-    if language.tagger == "sudachi":
-        return TextReader(language, Sudachi(language), static)
-    if language.tagger == "distilled":
-        return TextReader(language, DistilledTagger(language.code), static)
-    from indexer.models.tagger.network import Network
+def by_language(documents: Iterable[Document], options: Options) -> dict[str, dict[int, Document]]:
+    """The cleaned documents of each language, by their numbers."""
+    groups: dict[str, dict[int, Document]] = defaultdict(dict)
+    is_auto, main = options.language == "auto", options.main_language
+    for number, prose in enumerate(map(clean, documents)):
+        groups[detect(prose, main) if is_auto else main][number] = prose
+    return groups
 
-    return TextReader(language, Network(language.spacy_model, letter), static)
+
+def unsupported(code: str) -> str | None:
+    """Why texts in a language are skipped, if they are."""
+    if not (language := LANGUAGES.get(code)):
+        return f"its language ({code}) is not supported"
+    if language.extra and not find_spec(language.extra[1]):
+        return f"{language.name} needs the extra {language.extra[0]!r}"
+    return None

@@ -12,7 +12,7 @@ import rattler
 from rattler import exceptions
 from rattler.package_streaming import download_and_extract
 
-from indexer.core.errors import IndexerError
+from indexer.core.errors import NotFetched
 
 CHANNEL = "conda-forge"
 FETCH_ERRORS = (
@@ -43,7 +43,7 @@ async def _unpack(spec: str, folder: Path) -> None:
         found = await gateway.query([CHANNEL], platforms, [spec], recursive=False)
     records = [record for source in found for record in source]
     if not records:
-        raise IndexerError(f"{CHANNEL} has no package {spec} for this platform.")
+        raise NotFetched(f"{CHANNEL} has no package {spec} for this platform.")
     newest = max(records, key=lambda record: (record.version, record.build_number))
     await download_and_extract(rattler.Client.default_client(), newest.url, folder, newest.sha256)
 
@@ -74,7 +74,7 @@ def _run(work: Coroutine[Any, Any, None], what: str) -> None:
             thread.submit(asyncio.run, work).result()
     except FETCH_ERRORS as error:
         cause = str(error).strip().splitlines()[-1].strip()
-        raise IndexerError(
+        raise NotFetched(
             f"Could not fetch {what} from {CHANNEL}: {cause}. "
             "The first use needs a network connection and free disk space."
         ) from error

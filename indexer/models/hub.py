@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from indexer.core.errors import IndexerError
+from indexer.core.errors import IndexerError, NotFetched
 from indexer.core.home import built_once, home
 
 # The first of these that a repository has is fetched, beside its configuration and tokenizer.
@@ -75,7 +75,7 @@ def fetch(model: str, folder: Path) -> None:
         raise
     except Exception as error:  # The hub's client lets its HTTP library's own errors through.
         cause = (str(error) or type(error).__name__).splitlines()[0]
-        raise IndexerError(
+        raise NotFetched(
             f"Could not fetch the model {model} ({cause}). "
             "Check its name and the network, or give a folder as the model."
         ) from error

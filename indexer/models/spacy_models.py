@@ -8,6 +8,7 @@ from indexer.core.home import built_once, home
 
 if TYPE_CHECKING:
     from spacy.language import Language as Nlp
+    from spacy.vectors import Vectors
 
 VERSION = "3.8"
 
@@ -15,13 +16,27 @@ VERSION = "3.8"
 def load_spacy_model(name: str, *, exclude: list[str]) -> "Nlp":
     import spacy
 
-    if find_spec(name):
-        return spacy.load(name, exclude=exclude)
+    return spacy.load(_folder(name), exclude=exclude)
 
+
+def load_spacy_vectors(name: str) -> "Vectors":
+    """Only the vectors, which need none of the libraries that the model's tokenizer does."""
+    from spacy.vectors import Vectors
+
+    vectors = Vectors()
+    vectors.from_disk(_folder(name) / "vocab", exclude=["strings"])
+    return vectors
+
+
+def _folder(name: str) -> Path:
     def fetch(folder: Path) -> None:
         from indexer.models.conda import unpack
 
         unpack(f"spacy-model-{name}={VERSION}", folder)
 
-    folder = built_once(home() / "models" / name, fetch)
-    return spacy.load(next(folder.rglob("config.cfg")).parent, exclude=exclude)
+    installed = find_spec(name)
+    if installed and installed.origin:
+        folder = Path(installed.origin).parent
+    else:
+        folder = built_once(home() / "models" / name, fetch)
+    return next(folder.rglob("config.cfg")).parent

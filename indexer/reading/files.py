@@ -6,14 +6,15 @@ import os
 import re
 import sys
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from indexer.core.errors import IndexerError
 from indexer.core.printing import escaped
-from indexer.reading import json_records, names, pages, tables
+from indexer.reading import json_records, mail, names, pages, pdf, rst, tables, word
 from indexer.reading.records import (
     BadRecord,
     Format,
@@ -24,7 +25,7 @@ from indexer.reading.records import (
     place,
     refuse,
 )
-from indexer.reading.text_file import STDIN, TextFile, opened
+from indexer.reading.text_file import STDIN, TextFile, decoded, opened_bytes
 
 READERS: dict[Format, Callable[[TextFile], Iterator[Parsed]]] = {
     "jsonl": json_records.read_lines,
@@ -34,7 +35,15 @@ READERS: dict[Format, Callable[[TextFile], Iterator[Parsed]]] = {
     "text": pages.read_text,
     "markdown": pages.read_markdown,
     "html": pages.read_html,
+    "rst": rst.read_rst,
 }
+BYTE_READERS: dict[Format, Callable[[IO[bytes]], Iterator[Parsed]]] = {
+    "pdf": pdf.read_pdf,
+    "docx": word.read_word,
+    "email": mail.read_message,
+    "mbox": mail.read_mailbox,
+}
+SIGNATURES: dict[bytes, Format] = {b"%PDF-": "pdf", b"PK\x03\x04": "docx", word.OLE_MAGIC: "docx"}
 SUFFIXES: dict[str, Format] = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
@@ -47,7 +56,13 @@ SUFFIXES: dict[str, Format] = {
     ".html": "html",
     ".htm": "html",
     ".xhtml": "html",
+    ".rst": "rst",
+    ".pdf": "pdf",
+    ".docx": "docx",
+    ".eml": "email",
+    ".mbox": "mbox",
 }
+KINDS_LISTED = 20
 ONE_OBJECT_PER_LINE = re.compile(r"\s*\{.*\S *\n+\{(?<!,\n\{)|\s*\{.*\} *\n")
 SPREAD_OUT = re.compile(r"\s*(\[|\{ *\n)")
 JSON = re.compile(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*\Z')
@@ -90,19 +105,23 @@ def _files(path: str, on_error: OnError) -> Iterator[str]:
     def unlisted(error: OSError) -> None:
         on_error(BadRecord(error.filename, 0, f"{error.strerror}."))
 
-    found = passed = 0
+    found, passed = 0, Counter[str]()
     for folder, folders, files in os.walk(path, onerror=unlisted):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(name for name in files if not name.startswith(".")):
+        # Word keeps a file such as ~$report.docx beside one that is open.
+        for name in sorted(name for name in files if not name.startswith((".", "~$"))):
             if _named_format(name):
                 found += 1
                 yield str(Path(folder, name))
             else:
-                passed += 1
+                passed[Path(name.lower().removesuffix(".gz")).suffix or "without an ending"] += 1
+    if passed:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in passed.most_common(KINDS_LISTED))
+        kinds += ", …" * (len(passed) > KINDS_LISTED)
+        note = f"{path}: files of other kinds left out: {passed.total():,} ({kinds})"
+        print(escaped(note), file=sys.stderr)
     if not found:
         on_error(BadRecord(path, 0, f"No file in this folder ends in {', '.join(SUFFIXES)}."))
-    elif passed:
-        print(f"{escaped(path)}: files of other kinds left out: {passed:,}", file=sys.stderr)
 
 
 def _records(
@@ -132,14 +151,25 @@ def _records(
 def _parsed(file: str, format: Format | None, encoding: str) -> Iterator[Parsed]:
     line = 0
     try:
-        with opened(file, encoding) as text_file:
-            for line, parsed in READERS[format or _format(file, text_file.head)](text_file):
+        with opened_bytes(file) as stream:
+            for line, parsed in _reader(file, stream, format, encoding):
                 yield line, parsed
     except Unreadable as error:
         yield 0, error
     except (OSError, EOFError, UnicodeError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         yield 0, Unreadable(f"Could not be read{f' past line {line}' if line else ''}: {cause}.")
+
+
+def _reader(
+    file: str, stream: io.BufferedReader, format: Format | None, encoding: str
+) -> Iterator[Parsed]:
+    start = stream.peek(8)
+    signed = next((kind for magic, kind in SIGNATURES.items() if start.startswith(magic)), None)
+    if (kind := format or signed or _named_format(file)) in BYTE_READERS:
+        return BYTE_READERS[kind](stream)
+    text_file = decoded(stream, encoding)
+    return READERS[format or _format(file, text_file.head)](text_file)
 
 
 def _named_format(name: str) -> Format | None:

@@ -11,7 +11,8 @@ FRONT_MATTER = re.compile(r"---[ \t]*\n\s*([\w-]+ *:.*?)\n(?:---|\.\.\.)[ \t]*(?
 TITLE_WITHIN = 20_000
 NOT_CONTENT = (
     "script, style, noscript, template, svg, iframe, nav, aside, button, select, dialog, footer, "
-    "body > header, [hidden], [role=navigation], [role=banner], [role=contentinfo]"
+    "body > header, [hidden], [role=navigation], [role=banner], [role=contentinfo], "
+    ".toc, #toc, div[class^=list-of-], .docnav, .navheader, .navfooter, .breadcrumb, #banner"
 )
 BLOCKS = (
     "address, article, blockquote, br, caption, dd, div, dt, figcaption, h1, h2, h3, h4, h5, h6, "
@@ -69,9 +70,15 @@ def _split_heading(text: str) -> tuple[str, str]:
 
 
 def read_html(text_file: TextFile) -> Iterator[Parsed]:
+    yield 0, html_fields(text_file.whole())
+
+
+def html_fields(html: str) -> dict[str, str]:
     from selectolax.lexbor import LexborHTMLParser
 
-    page = LexborHTMLParser(text_file.whole())
+    page = LexborHTMLParser(html)
+    for permalink in page.css("a.headerlink"):
+        permalink.decompose()
     # A heading comes first, because <title> usually carries the site's name too.
     heading = next(
         filter(None, map(page.css_first, ("main h1", "article h1", "h1", "title"))), None
@@ -88,4 +95,4 @@ def read_html(text_file: TextFile) -> Iterator[Parsed]:
         block.insert_before(BREAK)
         block.insert_after(BREAK)
     paragraphs = (" ".join(part.split()) for part in (main.text() if main else "").split(BREAK))
-    yield 0, {"title": title, "text": "\n\n".join(filter(None, paragraphs))}
+    return {"title": title, "text": "\n\n".join(filter(None, paragraphs))}

@@ -7,7 +7,9 @@ from typing import Any, Literal, NamedTuple
 from indexer.core.errors import IndexerError
 from indexer.core.printing import escaped
 
-Format = Literal["jsonl", "json", "csv", "tsv", "text", "markdown", "html"]
+Format = Literal[
+    "jsonl", "json", "csv", "tsv", "text", "markdown", "html", "rst", "pdf", "docx", "email", "mbox"
+]
 
 MAX_RECORD = 32_000_000
 """The most characters in one record. Even at three bytes each, a server accepts that much."""

@@ -6,7 +6,7 @@ import itertools
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import IO
 
 from indexer.reading.records import MAX_RECORD, Unreadable, too_long
@@ -14,6 +14,8 @@ from indexer.reading.records import MAX_RECORD, Unreadable, too_long
 STDIN = "-"
 PIECE = 1 << 20
 HEAD_LINES = 40
+MAX_FILE = 300_000_000
+"""The most bytes in a file that must be read whole, such as a PDF."""
 GZIP_MAGIC = b"\x1f\x8b"
 UNDECODED = re.compile("[\udc80-\udcff]")
 """What `surrogateescape` leaves in place of a byte that the encoding does not allow."""
@@ -28,7 +30,7 @@ class TextFile:
         if "\0" in self.head[:16] or ("\0" in self.head and UNDECODED.search(self.head)):
             raise Unreadable(
                 f"This is not {encoding} text. If it is UTF-16, pass --encoding utf-16. "
-                "If it is a PDF, Word or Excel file, export it as text or CSV."
+                "If it is an Excel file, export it as CSV."
             )
         self.pieces = itertools.chain(io.StringIO(self.head), rest)
         """The lines of the file, with very long ones split into several pieces."""
@@ -65,14 +67,28 @@ class TextFile:
 
 
 @contextmanager
+def opened_bytes(file: str) -> Iterator[io.BufferedReader]:
+    """A file or standard input, unpacked if it is gzipped."""
+    with open(sys.stdin.fileno() if file == STDIN else file, "rb", closefd=file != STDIN) as raw:
+        is_packed = raw.peek(2).startswith(GZIP_MAGIC)
+        yield io.BufferedReader(gzip.GzipFile(fileobj=raw)) if is_packed else raw
+
+
+def decoded(stream: IO[bytes], encoding: str) -> TextFile:
+    codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
+    return TextFile(io.TextIOWrapper(stream, codec, errors="surrogateescape"), encoding)
+
+
+@contextmanager
 def opened(file: str, encoding: str) -> Iterator[TextFile]:
-    with ExitStack() as stack:
-        target = sys.stdin.fileno() if file == STDIN else file
-        raw = stack.enter_context(open(target, "rb", closefd=file != STDIN))
-        binary = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(GZIP_MAGIC) else raw
-        codec = "utf-8-sig" if encoding.lower() in ("utf-8", "utf8") else encoding
-        text = stack.enter_context(io.TextIOWrapper(binary, codec, errors="surrogateescape"))
-        yield TextFile(text, encoding)
+    with opened_bytes(file) as stream:
+        yield decoded(stream, encoding)
+
+
+def whole_bytes(stream: IO[bytes]) -> bytes:
+    if len(content := stream.read(MAX_FILE + 1)) > MAX_FILE:
+        raise Unreadable(f"The file has or unpacks to over {MAX_FILE // 10**6} MB: split it.")
+    return content
 
 
 def _first_lines(pieces: Iterator[str]) -> Iterator[str]:

@@ -69,7 +69,7 @@ class Collection:
 
     @property
     def language(self) -> Language:
-        return LANGUAGES[self.settings.options.language]
+        return LANGUAGES[self.settings.options.main_language]
 
     @cached_property
     def vocabulary(self) -> Vocabulary | None:

@@ -148,7 +148,7 @@ class CopySink(Sink):
             self._reject(edit.document, f"the server refuses it: {reason}")
             return []
         failed = printable(f"the copy refuses it: {reason}", 200)
-        hash = texts.fingerprint({}, self.settings, failed=failed)
+        hash = texts.fingerprint({}, self.settings, reason=failed)
         return [Edit(edit.document._replace(source={}), terms_value([], hash=hash, failed=failed))]
 
 

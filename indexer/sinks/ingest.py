@@ -1,6 +1,7 @@
 """Loading records into an index as they are."""
 
 import hashlib
+import itertools
 import json
 import sqlite3
 from collections import deque
@@ -12,16 +13,17 @@ from typing import Any, Literal, NamedTuple
 
 from elasticsearch import BadRequestError, Elasticsearch
 
-import mappings
 from indexer.cluster import settings, stored
 from indexer.cluster.catalog import fetch
 from indexer.cluster.errors import explain, reason_of, server_errors
 from indexer.cluster.terms import with_terms
 from indexer.core.batching import batched
 from indexer.core.errors import IndexerError
+from indexer.core.options import LanguageChoice
 from indexer.core.retries import with_retries
 from indexer.reading import BadRecord, Record
 from indexer.reading.records import OnError, place
+from indexer.sinks import new_index
 
 BATCH_DOCUMENTS = 1000
 BATCH_BYTES = 5_000_000
@@ -39,7 +41,12 @@ class Entry(NamedTuple):
 
 
 def ingest(
-    client: Elasticsearch, index: str, records: Iterable[Record], *, on_error: OnError
+    client: Elasticsearch,
+    index: str,
+    records: Iterable[Record],
+    *,
+    language: LanguageChoice = "auto",
+    on_error: OnError,
 ) -> Iterator[IngestResult]:
     """Store each record, creating the index if needed, and yield the result for each valid one."""
     pending: deque[Future[list[IngestResult | BadRecord]]] = deque()
@@ -53,25 +60,29 @@ def ingest(
                     yield result
 
     with server_errors(), ThreadPoolExecutor(REQUESTS_IN_FLIGHT) as threads:
-        target = _prepare(client, index)
-        for batch in batched(
+        batches = batched(
             _entries(records, on_error),
             max_count=BATCH_DOCUMENTS,
             max_size=BATCH_BYTES,
             size_of=lambda entry: len(entry.body),
-        ):
+        )
+        first = next(batches, [])
+        target = _prepare(client, index, language, [entry.record for entry in first])
+        for batch in itertools.chain(filter(None, [first]), batches):
             pending.append(threads.submit(_store, client, index, batch, target))
             yield from settle(leaving=REQUESTS_IN_FLIGHT)
         yield from settle(leaving=0)
         client.indices.refresh(index=index)
 
 
-def _prepare(client: Elasticsearch, index: str) -> str:
+def _prepare(
+    client: Elasticsearch, index: str, language: LanguageChoice, sample: list[Record]
+) -> str:
     """Create the index if it is missing, and name the field that would hold terms in place."""
     # `exists` is true for a pattern. Trying to create one gets a clear error from the server.
     if "*" in index or "," in index or not client.indices.exists(index=index):
         try:
-            client.indices.create(index=index, **mappings.load("documents"))
+            client.indices.create(index=index, **new_index.definition(language, sample))
         except BadRequestError as error:
             if error.error != "resource_already_exists_exception":
                 raise

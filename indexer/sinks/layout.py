@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from copy import deepcopy
+from typing import Any, cast
 
 from elasticsearch import Elasticsearch
 
+from indexer.cluster import analysis
 from indexer.cluster.catalog import Index
 from indexer.cluster.creation import ACTIVE_SETTINGS
 from indexer.cluster.errors import InvalidRequest, server_errors
 from indexer.cluster.settings import META_KEY, IndexSettings, digest_of
 from indexer.cluster.terms import terms_mapping, terms_properties
+from indexer.cluster.texts import TEXT_TYPES
 from indexer.core.errors import IndexerError
 from indexer.sinks.definition import Definition, merged
 
@@ -40,8 +43,7 @@ COPY_SETTINGS = {
 def lineage(source: Index, histories: Sequence[str], settings: IndexSettings) -> str:
     """A digest of all that an existing index of a copy cannot follow a change of."""
     fixed = {name: value for name, value in source.server_settings.items() if FIXED.fullmatch(name)}
-    analyzer = terms_mapping(settings.options.language)["properties"]["phrase"]["analyzer"]
-    return digest_of([histories, source.filter, fixed, settings.target, analyzer])
+    return digest_of([histories, source.filter, fixed, settings.target, _analysis(settings)])
 
 
 def copy_index(source: Index, settings: IndexSettings) -> Index:
@@ -57,8 +59,10 @@ def copy_index(source: Index, settings: IndexSettings) -> Index:
     mapping = {key: value for key, value in source.mapping.items() if key not in NOT_COPIED}
     return Index(
         name=settings.copy_of.index_name,
-        mapping=_with_terms(definition.mappings_from(mapping), settings),
-        server_settings=definition.settings_from(kept | COPY_SETTINGS),
+        mapping=_with_terms(
+            _with_sub_fields(definition.mappings_from(mapping), settings), settings
+        ),
+        server_settings=definition.settings_from(kept | COPY_SETTINGS | _analysis(settings)),
     )
 
 
@@ -105,12 +109,27 @@ def follow_mapping(
         ) from error
 
 
+def _analysis(settings: IndexSettings) -> dict[str, Any]:
+    phrase = terms_mapping(settings.options.main_language)["properties"]["phrase"]
+    return analysis.analysis_settings(phrase["analyzer"])
+
+
+def _with_sub_fields(mapping: dict[str, Any], settings: IndexSettings) -> dict[str, Any]:
+    """Give our sub-fields to the text fields that are searched."""
+    mapping = deepcopy(mapping)
+    for path, field in Index(name="", mapping=mapping, server_settings={}).fields.items():
+        if path in settings.fields and field.get("type") in TEXT_TYPES and field.get("index", True):
+            ours = analysis.sub_fields(is_title=path == settings.title)
+            cast(dict[str, Any], field)["fields"] = field.get("fields", {}) | ours
+    return mapping
+
+
 def _with_terms(mapping: Mapping[str, Any], settings: IndexSettings) -> dict[str, Any]:
     """Replace any earlier field of terms, and our entry in `_meta`."""
     *parents, leaf = settings.target.split(".")
     cleared: dict[str, Any] = {"properties": {leaf: None}}
     for parent in reversed(parents):
         cleared = {"properties": {parent: cleared}}
-    ours = terms_properties(settings.target, settings.options.language, in_copy=True)
+    ours = terms_properties(settings.target, settings.options.main_language, in_copy=True)
     meta = {**mapping["_meta"], META_KEY: settings.to_meta()}
     return merged(merged(mapping, cleared), {"properties": ours, "_meta": meta})

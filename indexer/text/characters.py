@@ -4,8 +4,6 @@ import re
 import unicodedata
 from typing import Literal
 
-from indexer.text.languages import Language
-
 # A terminal's colour codes; controls but tab and line ends, soft hyphens, joiners, direction
 # marks, variation selectors, lone surrogates and tags; and trade marks, which NFKC would spell out.
 INVISIBLE = re.compile(
@@ -16,18 +14,16 @@ INVISIBLE = re.compile(
 LOOK_ALIKES = (("’", "'"), ("ʼ", "'"), ("‐", "-"), ("−", "-"), ("\u2029", "\n\n"))
 # Marks and symbols past the 30 in a row that Unicode's stream-safe format allows.
 LONG_RUN = re.compile(r"([^\x00-\x7f\w\s]{30})[^\x00-\x7f\w\s]++")
-ZERO_WIDTH_SPACE = re.compile(r"\b(\w++)\u200b++(?=(\w+))")
 
 
-def normalise(text: str, language: Language) -> str:
+def normalise(text: str) -> str:
+    """Zero-width spaces stay, as only the language can tell whether one parts two words."""
     if text.isascii() and text.replace("\n", "").isprintable():
         return text
     text = normal_form("NFKC", INVISIBLE.sub("", text.replace("´", "'")))
     for character, plain in LOOK_ALIKES:
         text = text.replace(character, plain)
-    if "\u200b" in text:
-        text = ZERO_WIDTH_SPACE.sub(lambda m: m[1] + gap(m[1], m[2], " ", language), text)
-    return text.replace("\u200b", "")
+    return text
 
 
 def normal_form(form: Literal["NFC", "NFKC"], text: str) -> str:
@@ -35,11 +31,3 @@ def normal_form(form: Literal["NFC", "NFKC"], text: str) -> str:
     # The half-width voicing marks count as letters until they are normalised.
     text = text.replace("\uff9e", "\u3099").replace("\uff9f", "\u309a")
     return unicodedata.normalize(form, LONG_RUN.sub(r"\1", text))
-
-
-def gap(left: str, right: str, between_words: str, language: Language) -> str:
-    """Return `between_words` if both pieces are words, or "" if they are halves of one word."""
-    known = language.frequencies
-    left, right = left.lower(), right.lower()
-    are_words = left in known and right in known and left + right not in known
-    return between_words if are_words and language.stemmer else ""

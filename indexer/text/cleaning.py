@@ -1,49 +1,30 @@
-"""Cleaning raw text into plain prose, in which no phrase may cross a line break.
+"""Cleaning a raw document into plain prose, in which no phrase may cross a line break.
 
-Any field may hold HTML or Markdown, whole or in fragments and beside plain "a < b", so markup is
-recognised piece by piece instead of being parsed. Every pattern takes linear time.
+Nothing here depends on the language, which is detected from the result.
 """
 
 import html
 import re
 
+from indexer.core.documents import Document
+from indexer.text import markup
 from indexer.text.characters import normalise
-from indexer.text.languages import Language
-from indexer.text.lines import unwrap
+from indexer.text.furniture import without_furniture
+from indexer.text.lines import split_lines, unwrap
+from indexer.text.mail import REPLY_MARKS, without_envelope
+from indexer.text.prose import prose_lines
 
-BREAK = "\n\n"
-OMITTED = " … "
-
-UNREAD = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(script|style|svg|template)\b[^<>]*+>(?>(?:(?!</?\1\b).)*)</\1\s*>",
-    re.DOTALL | re.IGNORECASE,
-)
-TAG = re.compile(
-    r"</?([a-z][\w:-]*+)"
-    r"""(?>(?:\s++[\w:@.-]++(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s<>]++))?)*)\s*+/?>"""
-    r"|<[!?][a-z][^<>]*+>|<!\[CDATA\[|\]\]>",
-    re.IGNORECASE,
-)
-INLINE_TAGS = {"a", "abbr", "b", "cite", "code", "em", "font", "i", "kbd", "mark", "q", "small"}
-INLINE_TAGS |= {"span", "strong", "sub", "u", "wbr"}
-# Links and spans run on inside a sentence, but two in a row are items of a menu.
-ADJACENT_LINKS = re.compile(r"(</(?:a|span)>)\s*+(?=<(?:a|span)\b)", re.IGNORECASE)
 ENTITY = re.compile(r"&(?:amp;)?#?\w{1,32};")
-
-FENCED_CODE = re.compile(r"^ *+(```|~~~)[^`\n]*+\n.*?(?:^ *+\1|\Z)", re.DOTALL | re.MULTILINE)
-IMAGE = re.compile(r"!\[[^\[\]]*+\]\((?>(?:[^()]|\([^()]*+\))*)\)")
-LINK = re.compile(r"\[([^\[\]]*+)\](?:\((?>(?:[^()]|\([^()]*+\))*)\)|\[[^\[\]]*+\])")
-LINK_DEFINITION = re.compile(r"^ *+\[[^\[\]\n]++\]: *+\S*[./#].*", re.MULTILINE)
-EMPHASIS = re.compile(
-    # It starts with a set of characters, which lets the search skip quickly over the rest.
-    r"(([*_`~])(?<![\w*].)(?:(?<!~)\2{0,2}+|~))(?=\S)([^*`~]{1,200}?)(?<=\S)\1(?!\w)"
-)
+# A Windows path is matched first, so that its backslashes stay.
+ESCAPE = re.compile(r"(?<!\w)[A-Za-z]:\\[A-Z][!-~]*+|\\{1,2}+([nrt\"'])")
+ESCAPED = {"n": "\n", "r": "", "t": "\t", '"': '"', "'": "'"}
+TRADE_MARK = re.compile(r"\((?:R|TM|tm|(?<=\w{4}.)(?:r|C|SM)|[Cc](?=\) ?\d{4}))\)")
 
 ADDRESS_HINT = re.compile(r"[@/\\.](?:(?<!\.)|[a-zA-Z]{2})\S*+")
 ADDRESS = re.compile(
     r"(?<![\w.+@/\\~-])(?:"
     r"(?:[a-z][a-z0-9+]*+://|www\.|mailto:|doi:|data:\w+/)[!#-;=?-~]++"
-    r"|[\w.+-]++@[\w-]++(?>(?:\.[\w-]++)*)"
+    r"|[\w.+-]*+@[\w-]++(?>(?:[.@][\w-]++)*)"
     r"|(?:[\w-]++\.){1,8}(?:com|org|edu|gov|(?-i:net|io|uk|fr|jp|de))\b(?:/[!-~]*+)?"
     r"|(?:[\w-]++\.){1,8}[a-z]{2,}+/[!-~]*+(?<!\.js)(?<!\.net)"
     r"|(?:~|\.{1,2})?/[\w.-]++(?>(?:/[\w.-]*+)+)|[a-z]:\\[!-~]++)",
@@ -51,40 +32,35 @@ ADDRESS = re.compile(
 )
 
 
-def clean(text: str, language: Language) -> str:
+def clean(document: Document) -> Document:
+    """The title comes back as one line. `mending.mend` finishes the words that lines have cut."""
+    title = " | ".join(filter(None, split_lines(plain(document.title))))
+    title = strip_addresses(REPLY_MARKS.sub("", title))
+    lines = split_lines(text := plain(document.text))
+    if len(lines) > 1:
+        own, is_mail = without_envelope(lines)
+        prose = unwrap(prose_lines(own, has_pages="\f" in text))
+        paragraphs = without_furniture(prose, title, is_mail=is_mail)
+        # A document that is nothing but code or a log is better read than not.
+        lines = paragraphs if paragraphs or title else unwrap(lines)
+    return Document(strip_addresses("\n".join(lines)), title)
+
+
+def plain(text: str) -> str:
+    if "\\n" in text and text.count("\\n") > text.count("\n") and not markup.is_latex(text):
+        text = ESCAPE.sub(lambda found: ESCAPED.get(found[1], found[0]), text)
     if "&" in text:
         text = ENTITY.sub(lambda entity: html.unescape(html.unescape(entity[0])), text)
-    text = normalise(text, language)
-    if "<" in text:
-        text = strip_html(text)
-    if "''" in text:  # A typewriter's ``quotation marks''.
-        text = text.replace("``", '"').replace("''", '"')
-    text = strip_markdown(text)
-    return unwrap(strip_addresses(text), language)
+    return markup.strip(TRADE_MARK.sub("", normalise(text)))
 
 
 def strip_addresses(text: str) -> str:
     """The full pattern is slow, so it only sees the words that may be addresses."""
     parts: list[str] = []
     done = 0
+    if "@" in text:
+        text = text.replace("RT @", "@")  # A retweet.
     for hint in ADDRESS_HINT.finditer(text):
         start = max(done, text.rfind(" ", done, hint.start()))
-        parts += text[done:start], ADDRESS.sub(OMITTED, text[start : (done := hint.end())])
+        parts += text[done:start], ADDRESS.sub("…", text[start : (done := hint.end())])
     return "".join([*parts, text[done:]])
-
-
-def strip_html(text: str) -> str:
-    parts = TAG.split(ADJACENT_LINKS.sub(BREAK, UNREAD.sub(BREAK, text)))
-    parts[1::2] = ["" if name and name.lower() in INLINE_TAGS else BREAK for name in parts[1::2]]
-    return "".join(parts)
-
-
-def strip_markdown(text: str) -> str:
-    if "```" in text or "~~~" in text:
-        text = FENCED_CODE.sub(BREAK, text)
-    if "]" in text:
-        text = IMAGE.sub(OMITTED, LINK_DEFINITION.sub("", text))
-        text = LINK.sub(r"\1", text.replace(") [", f"){OMITTED}["))
-    if "*" in text or "_" in text or "`" in text or "~~" in text:
-        text = EMPHASIS.sub(r"\3", text.replace("** **", f"**{OMITTED}**"))
-    return text

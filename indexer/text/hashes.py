@@ -39,6 +39,14 @@ def hash_keys(keys: Iterable[str]) -> tuple[Hashes, Ints]:
     return hash_strings([f"{key} " if key else "" for key in plain])
 
 
+def closed_up(first: Hashes, size: Ints, second: Hashes) -> Hashes:
+    """The hash of two keys without the space between them. `size` is that of the first."""
+    joined: Hashes = (
+        first - np.uint64(ord(" ")) * POWERS.take(size) + second * POWERS.take(size - 1)
+    )
+    return joined
+
+
 def hash_bags(bags: Sequence[Sequence[str]]) -> Hashes:
     """Hash each list of words so that their order does not count. A phrase's is its words' sum."""
     hashes = hash_strings([word for bag in bags for word in bag])[0]

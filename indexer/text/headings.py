@@ -12,6 +12,7 @@ from indexer.text.traits import LOWER, TITLE, UNCASED, UNLISTED_RARITY, UPPER
 
 LONGEST_HEADING = 35
 """A longer line is a sentence, even if it is full of names."""
+LONGEST_ACRONYM = 4
 COMMON_RARITY = 4
 """Three capitals or fewer are an acronym, unless they spell a word that is as common as this."""
 
@@ -23,9 +24,9 @@ def recasings(
 
     Each argument has an entry for each word. The last word is a break.
     """
-    ends = is_break.nonzero()[0]
-    starts = np.concatenate([[0], ends[:-1] + 1])
     case = traits["case"]
+    ends = (is_break | _case_changes(case, is_full_stop)).nonzero()[0]
+    starts = np.concatenate([[0], ends[:-1] + 1])
     is_shouted, is_heading = _headings(case, traits["initial"], starts, ends, is_full_stop)
     if not is_heading.any():
         return
@@ -45,10 +46,19 @@ def recasings(
     )
     is_short = (words["case"] == UPPER) & (words["size"] <= 4)
     is_ordinary = words["rarity"] < np.where(is_short, COMMON_RARITY, UNLISTED_RARITY)
+    is_ordinary |= is_shouted & (words["size"] > LONGEST_ACRONYM + 1)
     may_change = same <= lower
     yield places[may_change & (title > lower)], str.title
     is_plain = (lower > 0) | (is_ordinary & (is_shouted | (words["case"] == TITLE)))
     yield places[may_change & (title <= lower) & is_plain], str.lower
+
+
+def _case_changes(case: Ints, is_full_stop: Bools) -> Bools:
+    """A mask of the full stops that have two words in upper case on one side only."""
+    pairs = (case[:-1] == UPPER) & (case[1:] == UPPER)
+    changes = np.zeros(len(case), np.bool_)
+    changes[2:-2] = is_full_stop[2:-2] & (pairs[:-3] != pairs[3:])
+    return changes
 
 
 def _headings(
@@ -60,5 +70,5 @@ def _headings(
         for mask in (case == UPPER, case != UNCASED, initial > 0, initial < 0)
     )
     is_shouted = (upper == cased) & (cased > 0) & (ends - starts > 1)
-    is_sentence = (ends - starts > LONGEST_HEADING) | is_full_stop[ends - 1]
+    is_sentence = (ends - starts > LONGEST_HEADING) | is_full_stop[ends - 1] | is_full_stop[ends]
     return is_shouted, is_shouted | (~is_sentence & (capitals > 1) & (capitals >= 4 * small))

@@ -29,6 +29,8 @@ MOST_AT_ONCE = 40_000
 """The most words that may be looked up between two calls of `make_room`, each in two cases."""
 COMMON_WORDS = ((str, 120_000), (str.capitalize, 70_000), (str.upper, 15_000))
 """How many of a language's commonest words are stored, in each case."""
+NUMBERS = 2100
+"""Whole numbers below this, and so the years, are stored too."""
 PRELOADED = 15_000
 STORED_KEY = np.dtype("S28")
 
@@ -148,7 +150,7 @@ class Lexicon:
         cased = (map(recase, common[:count]) for recase, count in COMMON_WORDS)
         words = [
             w
-            for w in dict.fromkeys(itertools.chain(*cased))
+            for w in dict.fromkeys(itertools.chain(*cased, map(str, range(NUMBERS))))
             if len(w.encode()) <= 24 and " " not in w
         ]
         hashes, order = np.unique(hash_strings(words)[0], return_index=True)

@@ -4,10 +4,8 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from indexer.text.characters import gap
-from indexer.text.languages import Language
+from indexer.text.mending import LINE_END_HYPHEN
 
-QUOTE = re.compile(r"(?:> ?)+")
 BULLET = re.compile(r"(?:[-*+–—o]|#{1,6}|\(?(?:\d{1,3}|[a-z])[.)]) |[•·▪◦‣●■□・|]")
 SENTENCE_END = re.compile(r"[.!?](?:\s|$)|。")
 CJK = re.compile(r"[\u3000-\u9fff]")
@@ -15,19 +13,23 @@ NARROWEST_WRAP = 20
 WIDE_LINE = 50
 
 
-def unwrap(text: str, language: Language) -> str:
-    """Join wrapped lines, drop empty ones, and leave single spaces between words."""
-    lines = [
+def split_lines(text: str) -> list[str]:
+    """The lines, with single spaces between words."""
+    return [
         line.strip() if "  " not in line and line.isprintable() else " ".join(line.split())
         for line in text.splitlines()
     ]
-    if ">" in text:
-        lines = [line[quote.end() :] if (quote := QUOTE.match(line)) else line for line in lines]
-    blocks = [list(block) for filled, block in itertools.groupby(lines, bool) if filled]
-    return "\n".join([b[0] if len(b) == 1 else "".join(rejoined(b, language)) for b in blocks])
 
 
-def rejoined(block: list[str], language: Language) -> Iterator[str]:
+def unwrap(lines: list[str]) -> list[str]:
+    """Join wrapped lines, and drop empty ones."""
+    bare = (line.lstrip("> ") for line in lines)
+    blocks = [list(block) for filled, block in itertools.groupby(bare, bool) if filled]
+    joined = "\n".join([b[0] if len(b) == 1 else "".join(rejoined(b)) for b in blocks])
+    return joined.split("\n") if joined else []
+
+
+def rejoined(block: list[str]) -> Iterator[str]:
     width = max(map(len, block))
     is_wrapped = (
         width >= NARROWEST_WRAP
@@ -35,10 +37,8 @@ def rejoined(block: list[str], language: Language) -> Iterator[str]:
         and any(SENTENCE_END.search(line) or len(line) >= WIDE_LINE for line in block)
     )
     for line, following in itertools.pairwise(block):
-        head = following.partition(" ")[0]
-        if line.endswith("-") and line[-2:-1].isalpha() and head[:1].isalnum():
-            half = line[:-1].rpartition(" ")[2]
-            yield line[:-1] + gap(half, head.strip(".,;:!?)"), "-", language)
+        if line.endswith("-") and line[-2:-1].isalpha() and following[:1].isalnum():
+            yield line[:-1] + LINE_END_HYPHEN
         elif is_wrapped and runs_on(line, following, width):
             yield line if CJK.match(following) else f"{line} "
         else:

@@ -1,4 +1,4 @@
-"""From raw documents to tagged words: cleaning, splitting, looking up and tagging."""
+"""From cleaned documents to tagged words: splitting, looking up and tagging."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,13 +11,16 @@ from indexer.core.arrays import Bools, Ints
 from indexer.core.batching import batched
 from indexer.core.documents import Document
 from indexer.text import tokens
-from indexer.text.cleaning import clean
+from indexer.text.foreign import blank_foreign_sentences
 from indexer.text.headings import recasings
-from indexer.text.japanese import Sudachi
 from indexer.text.languages import Language
 from indexer.text.lexicon import MOST_AT_ONCE, Lexicon, WordTagger, WordVectors
+from indexer.text.mending import mend
+from indexer.text.segmenters import Segmenter
 from indexer.text.tagged import PADDING, Texts
 from indexer.text.tags import OVERRULING
+from indexer.text.units import bind_units
+from indexer.text.verbs import find_missed_verbs
 
 Piece = tuple[int, int]
 """The places of a document's words or, if it has more than the lexicon takes at once, of some."""
@@ -33,13 +36,13 @@ class Columns(NamedTuple):
 
 
 class TextReader:
-    """Reads documents in one language."""
+    """Reads documents in one language, which `cleaning.clean` has been through."""
 
     def __init__(
-        self, language: Language, tagger: WordTagger | Sudachi, static: WordVectors | None
+        self, language: Language, tagger: WordTagger | Segmenter, static: WordVectors | None
     ) -> None:
         self.language, self.tagger = language, tagger
-        self.lexicon = Lexicon(language, None if isinstance(tagger, Sudachi) else tagger, static)
+        self.lexicon = Lexicon(language, None if isinstance(tagger, Segmenter) else tagger, static)
 
     def read(self, documents: Sequence[Document]) -> Texts:
         written: list[str] = []
@@ -61,13 +64,14 @@ class TextReader:
         ]
         found = parts[0] if len(parts) == 1 else Columns(*map(_joined, zip(*parts, strict=True)))
         predicted = (
-            np.frombuffer(given_tags, np.uint8) if isinstance(self.tagger, Sudachi) else found.tags
+            np.frombuffer(given_tags, np.uint8)
+            if isinstance(self.tagger, Segmenter)
+            else found.tags
         )
-        predicted[starts[ends - starts == 1]] = ord(
-            "N"
-        )  # Alone, "Help" or "Export" names something.
+        # Alone, "Help" or "Export" names something.
+        predicted[starts[ends - starts == 1]] = ord("N")
         codes = OVERRULING.take(found.traits["tag"].astype(np.intp) * len(OVERRULING) + predicted)
-        return Texts(
+        texts = Texts(
             written,
             found.words,
             found.is_recased,
@@ -75,17 +79,21 @@ class TextReader:
             codes,
             found.traits,
             found.vectors,
+            np.zeros(len(codes), np.bool_),
             starts,
             title_ends,
             ends,
         )
+        blank_foreign_sentences(texts)
+        find_missed_verbs(texts, self.language)
+        bind_units(texts)
+        return texts
 
     def _split(self, document: Document) -> tuple[list[str], bytes, int]:
         """A document's words, their tags if the splitter gives any, and how many are its title."""
-        title = clean(document.title, self.language).replace("\n", " | ")
-        text = clean(document.text, self.language)
+        text, title = (mend(part, self.language) for part in document)
         prose, tags = f"{title}\n{text}" if title and text else title or text, b""
-        if isinstance(self.tagger, Sudachi):
+        if isinstance(self.tagger, Segmenter):
             pairs = list(self.tagger.tagged(prose))
             words, tags = [word for word, _ in pairs], "".join(tag for _, tag in pairs).encode()
         else:

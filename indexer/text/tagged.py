@@ -32,6 +32,8 @@ class Texts:
     """See `traits.TRAITS`."""
     vectors: NDArray[Any]
     """Static vectors in 8 bits, shaped (word, dimension), if the method asked for them."""
+    is_bound: Bools
+    """Whether a word forms one term with the next, so that no phrase may part them."""
     starts: Ints
     """For each document, the place of its first word."""
     title_ends: Ints
@@ -107,6 +109,7 @@ class Texts:
             self.codes,
             self.traits,
             self.vectors,
+            self.is_bound,
         )
         edges = (each[[number]] - start for each in (self.starts, self.title_ends, self.ends))
         return Texts(*(column[part] for column in columns), *edges)  # type: ignore[arg-type]

@@ -30,7 +30,7 @@ TAGS = {
 
 # Penn Treebank and Universal Dependencies labels.
 LABELS = {
-    "N": "NN NNS FW NOUN",
+    "N": "NN NNS FW NOUN X",
     "P": "NNP NNPS PROPN",
     "J": "JJ AFX ADJ",
     "W": "JJR JJS",

@@ -8,14 +8,15 @@ No test set is read.
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import typer
 from scipy.optimize import minimize
 
-from indexer.core.arrays import Floats
+from indexer.core.arrays import Bools, Floats
 from indexer.core.batching import batched
 from indexer.core.options import EncoderName, Options
 from indexer.extraction.default import prior, ranking
@@ -24,13 +25,33 @@ from indexer.extraction.stages import Stages
 from indexer.reading.labels import read_labelled
 from indexer.text.stems import stemmed
 
+
+class Source(NamedTuple):
+    name: str
+    share: float
+
+
 ENCODERS: tuple[EncoderName, ...] = ("static", "contextual")
-SHARES = {
-    "inspec-train": 0.67,
-    "inspec-dev": 0.33,
-    "semeval2010-train": 0.6,
-    "kdd": 0.3,
-    "kpcrowd": 0.6,
+ENGLISH = (
+    Source("inspec-train", 0.67),
+    Source("inspec-dev", 0.33),
+    Source("semeval2010-train", 0.6),
+    Source("kdd", 0.3),
+    Source("kpcrowd", 0.6),
+)
+# Of the sets in other languages, only the first half is read.
+FAMILIES: dict[str, tuple[Source, ...]] = {
+    "linked": (Source("fr-wikinews", 1), Source("pt-bn", 0.3), Source("es-cacic-wicc", 2)),
+    "closed": (Source("nl-acter", 1),),
+    "unspaced": (Source("zh-csl", 1),),
+}
+# The Dutch labels are all of a text's terms and none of its names. They show what a term looks
+# like, and nothing about which terms matter.
+ONLY_FITTED = {
+    "closed": (
+        *("one word", "letters", "rarity of a single word"),
+        *("plainest word", "plainness of the head"),
+    )
 }
 # Crowd workers marked single words such as "told" and "next", so only their phrases are used.
 PHRASES_ONLY = {"kpcrowd"}
@@ -38,6 +59,8 @@ SHRINKAGE = 2e-3
 # Few sets have long texts, so a signal's two weights are held together unless the data insist.
 # Both values were chosen by the likelihood of kdd and of kpcrowd, each left out of the fit.
 LENGTH_SHRINKAGE = 1e-2
+FAMILY_SHRINKAGE = 3
+"""A family's sets are small, so its shifts are held this many times as hard."""
 
 
 class Example(NamedTuple):
@@ -47,11 +70,15 @@ class Example(NamedTuple):
     """Each candidate's target weight. The labelled ones share the document's weight."""
 
 
-def examples(folder: Path, encoder: EncoderName) -> tuple[list[str], list[Example]]:
-    stages = Stages(Options(encoder=encoder), "cpu")
+def examples(
+    folder: Path, sources: Sequence[Source], encoder: EncoderName = "static"
+) -> tuple[list[str], list[Example]]:
     found = []
-    for name, share in SHARES.items():
+    for name, share in sources:
         labelled = read_labelled(folder / f"{name}.jsonl.gz")
+        language: Any = name[:2] if name[2] == "-" else "en"
+        labelled = labelled if language == "en" else labelled[: len(labelled) // 2]
+        stages = Stages(Options(encoder=encoder, language=language), "cpu")
         for part in batched(labelled, max_count=50):
             batch = stages.analyse([each.document for each in part])
             texts, candidates = batch.texts, batch.candidates
@@ -76,21 +103,27 @@ def examples(folder: Path, encoder: EncoderName) -> tuple[list[str], list[Exampl
     return list(signals), found
 
 
-def fit(found: list[Example]) -> Floats:
-    """Return each signal's weight in a short text and in a long one, shaped (signal, 2)."""
+def fit(found: list[Example], base: Floats, is_free: Bools) -> Floats:
+    """Return what to add to the weights of the free signals.
+
+    Like `base`, it has a weight for a short text and one for a long one, shaped (signal, 2).
+    """
     table = np.vstack([example.signals for example in found])
+    offsets = table @ np.concatenate([base[:, 0], base[:, 1] - base[:, 0]])
+    table = table[:, np.tile(is_free, 2)]
     wanted = np.concatenate([example.wanted for example in found])
     wanted /= wanted.sum()
     sizes = np.array([len(example.wanted) for example in found])
     starts = sizes.cumsum() - sizes
     shares = np.add.reduceat(wanted, starts)
     count = table.shape[1] // 2
-    scales = np.tile(np.maximum(table[:, :count].std(0), 0.05), 2)
+    least_scale, strength = (0.25, FAMILY_SHRINKAGE) if base.any() else (0.05, 1)
+    scales = np.tile(np.maximum(table[:, :count].std(0), least_scale), 2)
     table /= scales
-    shrinkage = np.repeat([SHRINKAGE, LENGTH_SHRINKAGE], count)
+    shrinkage = np.repeat([SHRINKAGE, LENGTH_SHRINKAGE], count) * strength
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        scores = table @ weights
+        scores = offsets + table @ weights
         odds = np.exp(scores)
         totals = np.add.reduceat(odds, starts)
         value = shares @ np.log(totals) - wanted @ scores + shrinkage @ weights**2
@@ -105,8 +138,15 @@ def main(folder: Path, encoder: list[str] | None = None) -> None:
     target = Path(prior.__file__).with_suffix(".json")
     fitted = json.loads(target.read_text()) if target.exists() else {}
     for each in [each for each in ENCODERS if each in (encoder or ENCODERS)]:
-        names, found = examples(folder, each)
-        fitted[each] = dict(zip(names, fit(found).round(2).tolist(), strict=True))
+        names, found = examples(folder, ENGLISH, each)
+        weights = fit(found, np.zeros((len(names), 2)), np.ones(len(names), np.bool_))
+        fitted[each] = dict(zip(names, weights.round(2).tolist(), strict=True))
+    for family, sources in FAMILIES.items():
+        names, found = examples(folder, sources)
+        free = [name for name in names if name in ONLY_FITTED.get(family, names)]
+        base = np.array([fitted["static"][name] for name in names])
+        shifts = fit(found, base, np.isin(names, free)).round(2).tolist()
+        fitted[family] = dict(zip(free, shifts, strict=True))
     text = re.sub(r"\[\s+(\S+)\s+(\S+)\s+\]", r"[\1 \2]", json.dumps(fitted, indent=2))
     target.write_text(text + "\n")
 

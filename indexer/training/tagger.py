@@ -27,6 +27,7 @@ from indexer.reading import documents, read
 from indexer.text import tokens
 from indexer.text.cleaning import clean
 from indexer.text.languages import LANGUAGES, Language
+from indexer.text.mending import mend
 from indexer.text.tags import letter
 
 LETTERS = "NPJWDGCSTVIKR"
@@ -49,7 +50,8 @@ class TaggedCorpus(NamedTuple):
 
 def passages(files: list[Path], language: Language) -> Iterator[list[str]]:
     for _, document in documents(read(files)):
-        prose = clean(f"{document.title}\n\n{document.text}", language)
+        text, title = clean(document)
+        prose = mend(f"{title}\n{text}".strip(), language)
         yield from batched(tokens.split(prose, language), max_count=PASSAGE)
 
 

@@ -21,8 +21,9 @@ from indexer.core.arrays import Bools, Floats
 from indexer.core.batching import batched
 from indexer.core.options import Options
 from indexer.extraction.method import Signals
-from indexer.extraction.stages import text_reader
+from indexer.extraction.pipeline import text_reader
 from indexer.reading.labels import read_labelled
+from indexer.text.cleaning import clean
 from indexer.text.languages import LANGUAGES
 from indexer.text.stems import tag_key
 from indexer.vocabulary import Vocabulary, learning, read_vocabulary, weights
@@ -58,7 +59,9 @@ def controlled_cases_of(file: Path, vocabulary: Vocabulary) -> Iterator[Cases]:
     language, concepts = LANGUAGES[vocabulary.language], vocabulary.active
     reader, scorer = text_reader(language), ControlledScorer(concepts, language)
     for part in batched(read_labelled(file), max_count=500):
-        documents, numbers, signals = scorer.signals(reader.read([each.document for each in part]))
+        documents, numbers, signals = scorer.signals(
+            reader.read([clean(each.document) for each in part])
+        )
         tags = [set(map(tag_key, each.keyphrases)) for each in part]
         pairs = zip(documents, numbers, strict=True)
         yield Cases(signals, np.array([tag_key(concepts[c].label) in tags[d] for d, c in pairs]))

@@ -62,6 +62,8 @@ class Vocabulary:
     """True for a controlled vocabulary: nothing is learnt, and variants match by their stems."""
     edition: str = ""
     """For a file that was exported, the `id` of the vocabulary that it was made from."""
+    path: str = ""
+    """The file that it was read from, if it has labels in several languages to choose from."""
     _assigners: dict[str, "Assigner"] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:

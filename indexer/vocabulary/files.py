@@ -38,7 +38,17 @@ def read_vocabulary(path: str | Path, language: str = "en") -> Vocabulary:
         raise BadRecord(str(path), 0, _without_flags(error)) from None
     if not concepts:
         raise IndexerError(f"{path} holds no terms.")
-    return Vocabulary(concepts, language, is_closed=True)
+    is_multilingual = any(each.languages for each in concepts)
+    return Vocabulary(concepts, language, is_closed=True, path=str(path) * is_multilingual)
+
+
+def in_language(vocabulary: Vocabulary, language: str) -> Vocabulary:
+    """A vocabulary as it would have been read for an index with this main language."""
+    if language == vocabulary.language:
+        return vocabulary
+    if vocabulary.path:
+        return read_vocabulary(vocabulary.path, language)
+    return Vocabulary(vocabulary.concepts, language, vocabulary.is_closed, vocabulary.edition)
 
 
 def _read_ours(file: TextFile, path: str, language: str) -> Vocabulary:

@@ -7,19 +7,22 @@ threshold is folded into their worth, so that documents get a few topics each on
 import hashlib
 import heapq
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from indexer.core.arrays import Bools, Floats, Hashes, Ints, group
 from indexer.core.documents import Document
+from indexer.core.errors import NotFetched
 from indexer.core.options import Options
 from indexer.extraction.extractor import batches
 from indexer.extraction.method import Signals
-from indexer.extraction.stages import text_reader
+from indexer.extraction.pipeline import text_reader
+from indexer.extraction.stages import by_language, unsupported
 from indexer.text.keys import phrase_key, synonym_keys
 from indexer.text.languages import LANGUAGES
+from indexer.text.reader import TextReader
 from indexer.vocabulary.assignment import NEUTRAL_WORTH, WORTH_PER_UNIT, title_priority, use_signals
 from indexer.vocabulary.concepts import Concept, Vocabulary
 from indexer.vocabulary.mentions import Uses
@@ -30,7 +33,7 @@ from indexer.vocabulary.weights import weigh
 SAMPLE_DOCUMENTS, SAMPLE_CHARACTERS = 12_000, 12_000_000
 READ_CHARACTERS = 20_000
 """Only this much of each sampled text is read."""
-SMALLEST_CORPUS, SMALL_CORPUS = 40, 1000
+SMALLEST_CORPUS, SMALL_CORPUS, FEWEST_IN_LANGUAGE = 40, 1000, 10
 FEWEST_DOCUMENTS, LARGEST_SHARE = 3, 1 / 3
 """A term is in at least this many documents, and in at most this share of them."""
 BROAD_SHARE = 0.05
@@ -64,17 +67,17 @@ def learn(
     """The vocabulary is empty if there are too few documents. `incumbents` are keys of variants."""
     found = survey_of(sample(documents), options)
     if not found or not (terms := terms_of(found, options)).forms:
-        return Vocabulary((), options.language)
+        return Vocabulary((), options.main_language)
     is_incumbent = np.array([found.forms.keys[forms[0]] in incumbents for forms in terms.forms])
     worths, counts = select(terms, found.documents, INCUMBENCY * is_incumbent)
-    labels = {phrase_key(label, options.language): label for label in options.labels}
+    labels = {phrase_key(label, options.main_language): label for label in options.labels}
     synonyms, concepts = synonym_keys(options), []
     for number in counts.nonzero()[0].tolist():
         variants = tuple(found.forms.spellings[form] for form in terms.forms[number])
         label = labels.get(synonyms.get(found.forms.keys[terms.forms[number][0]], ""), variants[0])
         concepts.append(Concept(label, variants, int(worths[number]), int(counts[number])))
     return Vocabulary(
-        tuple(sorted(concepts, key=lambda each: (-each.documents, each))), options.language
+        tuple(sorted(concepts, key=lambda each: (-each.documents, each))), options.main_language
     )
 
 
@@ -100,9 +103,30 @@ def sample(documents: Iterable[Document]) -> list[Document]:
 def survey_of(documents: list[Document], options: Options) -> Survey | None:
     if len(documents) < SMALLEST_CORPUS:
         return None
-    reader = text_reader(language := LANGUAGES[options.language])
-    found = survey(lambda: ((reader.read(batch), language) for batch in batches(documents)))
+    groups = list(readable(documents, options))
+    if not groups:
+        return None
+    found = survey(
+        lambda: (
+            (reader.read(batch), reader.language)
+            for reader, prose in groups
+            for batch in batches(prose)
+        )
+    )
     return found if len(found.mentions.concepts) else None
+
+
+def readable(
+    documents: list[Document], options: Options
+) -> Iterator[tuple[TextReader, list[Document]]]:
+    """The cleaned documents of each language that has enough to learn from, with its reader."""
+    for code, prose in sorted(by_language(documents, options).items()):
+        if len(prose) >= FEWEST_IN_LANGUAGE and not unsupported(code):
+            try:
+                yield text_reader(LANGUAGES[code]), list(prose.values())
+            except NotFetched:  # Extraction reports it for each of those documents.
+                if code == options.main_language:
+                    raise
 
 
 def terms_of(found: Survey, options: Options) -> Terms:
@@ -116,7 +140,7 @@ def terms_of(found: Survey, options: Options) -> Terms:
     # Boilerplate repeats whole sentences.
     in_sentences = found.sentences + mentions.concepts.astype(np.uint64)
     variety = np.bincount(mentions.concepts[group(in_sentences).firsts], minlength=size)
-    blocked = {phrase_key(phrase, options.language) for phrase in options.blocked}
+    blocked = {phrase_key(phrase, options.main_language) for phrase in options.blocked}
     is_term = forms.is_candidate & (variety >= FEWEST_DOCUMENTS) & (nouns >= 0.15)
     is_term &= (frequency >= FEWEST_DOCUMENTS) & (frequency <= LARGEST_SHARE * found.documents)
     is_word = [len(k) > 1 and k not in blocked and any(map(str.isalpha, k)) for k in forms.keys]

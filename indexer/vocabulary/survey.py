@@ -71,6 +71,7 @@ def survey(corpus: Corpus) -> Survey:
         is_telling = ~(
             texts.tagged(".", spans.starts - 1) | texts.is_recased[spans.starts] | mentions.in_title
         )
+        is_telling &= texts.count(texts.traits["oblique"], *spans) == 0
         words = texts.traits["hash"] * (texts.traits["stems"] != 0) * ~texts.tagged(".,(")
         parts.append(
             (

@@ -2,12 +2,18 @@ import unicodedata
 
 import pytest
 
+from indexer import Document
 from indexer.text.characters import normal_form
 from indexer.text.cleaning import clean
 from indexer.text.languages import LANGUAGES
+from indexer.text.mending import mend
 from indexer.text.tokens import split
 
 ENGLISH = LANGUAGES["en"]
+
+
+def read(text, title=""):
+    return mend(clean(Document(text, title)).text, ENGLISH)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +56,7 @@ ENGLISH = LANGUAGES["en"]
     ],
 )
 def test_clean(raw, prose):
-    assert clean(raw, ENGLISH) == prose
+    assert read(raw) == prose
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,7 @@ def test_cpu_processes_share_one_gpu_process(on_torch, articles, monkeypatch, me
 
     monkeypatch.setitem(extractor_module.BATCH_DOCUMENTS, "contextual", 4)
     alone = Extractor(method=method, encoder="contextual", device="cpu")
-    alone.stages.encoder = on_torch
+    alone.stages.main.encoder = on_torch
     monkeypatch.setattr(devices, "cuda_obstacle", lambda: None)
     others = set(multiprocessing.active_children())
     with Extractor(method=method, encoder="contextual", device="cuda", jobs=2) as shared:

@@ -40,7 +40,7 @@ texts = st.lists(st.sampled_from(SCRAPS) | st.text(max_size=4), max_size=30).map
 
 @pytest.mark.parametrize("method", get_args(MethodName))
 def test_any_text_gives_well_formed_phrases(method):
-    extractor = Extractor(method=method, top=5)
+    extractor = Extractor(method=method, top=5, language="en")
 
     @settings(max_examples=300 if method == "default" else 50, derandomize=True, deadline=None)
     @given(texts, texts)
@@ -71,13 +71,15 @@ def test_full_caches_start_afresh_and_change_nothing(extractor, articles, monkey
     monkeypatch.setattr(lexicon, "CAPACITY", 300)
     small = Extractor()
     assert [small.extract(text, title=title) for text, title in articles] == expected
-    assert len(small.stages.reader.lexicon) < 500
+    assert len(small.stages.main.reader.lexicon) < 500
 
 
 def test_a_stored_word_equals_one_described_when_it_is_met(extractor, articles, monkeypatch):
     expected, fresh = list(extractor.extract_many(articles)), Extractor()
     monkeypatch.setattr(lexicon, "CAPACITY", 0)
-    fresh.stages.reader.lexicon._stored_hashes = fresh.stages.reader.lexicon._stored_hashes[:0]
+    fresh.stages.main.reader.lexicon._stored_hashes = (
+        fresh.stages.main.reader.lexicon._stored_hashes[:0]
+    )
     assert list(fresh.extract_many(articles)) == expected
 
 
@@ -114,14 +116,14 @@ def test_a_dead_child_fails_no_later_call(extractor, articles, monkeypatch):
 
 def test_ranking_keeps_to_one_thread(monkeypatch):
     extractor, threads = Extractor(), set()
-    analyse = extractor.stages.analyse
+    analyse = extractor.stages.main.analyse
 
     def watched(documents):
         pools = extractor.stages.thread_pools.info()
         threads.update(pool["num_threads"] for pool in pools)
         return analyse(documents)
 
-    monkeypatch.setattr(extractor.stages, "analyse", watched)
+    monkeypatch.setattr(extractor.stages.main, "analyse", watched)
     extractor.extract("Solar panels")
     assert threads == {1}
 
@@ -140,7 +142,7 @@ def test_a_long_text_is_read_to_its_end(extractor):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: Extractor(language="de"), "choose from en, fr, ja"),
+        (lambda: Extractor(language="ru"), "choose from auto, en, de, es"),
         (lambda: Extractor(method="rake"), "choose from default, midpoint"),
         (lambda: Extractor(top=0), "from 1 to"),
         (lambda: Extractor(blocked="spam"), "list of phrases"),

@@ -38,7 +38,7 @@ class Case:
         self.stages = Stages(Options(**options), "cpu")
         self.batch = batch = self.stages.analyse([document])
         self.text, self.candidates = batch.texts, batch.candidates
-        self.scores = self.stages.method.rank(batch).scores
+        self.scores = self.stages.main.method.rank(batch).scores
         self.nodes = range(len(self.candidates))
         self.spans = [[] for _ in self.nodes]
         found = self.candidates
@@ -60,7 +60,7 @@ class Case:
         return phrases, np.mean([weights[i] * each[i] for i in words], axis=0)
 
     def multipartite(self, meaning):
-        topic = topics(self.text, self.candidates, self.stages.language)
+        topic = topics(self.text, self.candidates, self.stages.main.language)
         weights = np.zeros((len(self.nodes), len(self.nodes)))
         for i, j in itertools.permutations(self.nodes, 2):
             if topic[i] != topic[j]:
@@ -126,7 +126,7 @@ def test_topics_join_phrases_that_share_stems():
         "We saw solar panels, a solar panel array, the wind turbine and some wind turbine blades."
     )
     case = Case(Document(text), method="multipartite")
-    a, b, c, d = topics(case.text, case.candidates, case.stages.language)
+    a, b, c, d = topics(case.text, case.candidates, case.stages.main.language)
     assert a == b != c == d
 
 

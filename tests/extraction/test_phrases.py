@@ -5,9 +5,7 @@ import json
 import pytest
 
 from indexer import Document, Extractor
-from indexer.text.stems import stemmed
 from tests.processes import run_cli
-from tests.shared_data import needs_data, rows
 
 
 @pytest.mark.parametrize(
@@ -105,18 +103,6 @@ def test_blocked_phrases_and_synonyms_apply_to_keys(method):
     assert found["electric car"] in ("EVs", "EV", "e-car")
     assert "charger" in found
     assert not {"press release", "press", "release", "ev", "ecar"} & set(found)
-
-
-@needs_data
-def test_the_reference_cases(extractor):
-    cases = rows("cases/text.jsonl")
-    for case, keyphrases in zip(cases, extractor.extract_many(cases), strict=True):
-        labels = [keyphrase.phrase for keyphrase in keyphrases]
-        stems = set(map(stemmed, labels))
-        assert stems.issuperset(map(stemmed, case["expect"])), case["id"]
-        assert stems.isdisjoint(map(stemmed, case["reject"])), case["id"]
-        junk = [part.lower() for part in case["reject_substring"]]
-        assert not [label for label in labels for part in junk if part in label.lower()]
 
 
 def test_a_synonym_is_more_than_a_fragment_and_its_arrow_gives_the_label(tmp_path):

@@ -11,6 +11,7 @@ from indexer.changes import comparison
 from indexer.changes.feed import Feed
 from indexer.changes.reader import ShardReader
 from indexer.cluster import disk
+from indexer.cluster.analysis import analysis_settings
 from indexer.cluster.catalog import describe
 from indexer.cluster.copies import default_alias
 from indexer.cluster.errors import MissingIndex
@@ -319,7 +320,8 @@ def test_an_index_that_is_not_ours_is_never_written_to_or_deleted(docs, index):
 
     docs.run(into=f"{index}-site")
     backup = {"index": f"{index}-site-backup"}
-    docs.client.indices.create(**backup, mappings=concrete(docs, f"{index}-site").mapping)
+    mapping = concrete(docs, f"{index}-site").mapping
+    docs.client.indices.create(**backup, mappings=mapping, settings=analysis_settings("english"))
     docs.run(enabled=False)
     assert docs.client.indices.exists(**backup)
 

@@ -72,6 +72,7 @@ def test_only_what_decides_the_phrases_changes_the_digest():
 
 def test_a_changed_default_does_not_change_the_digest_of_an_index(monkeypatch):
     meta = json.loads(json.dumps(reading("title", "text").to_meta() | {"revision": 1}))
+    meta["options"]["language"] = "en"  # The default of that revision.
     monkeypatch.setitem(Options.__init__.__kwdefaults__, "top", 15)
     assert Options().top == 15
     assert from_mapping({"_meta": {META_KEY: meta}}).digest == "fb0e6135"

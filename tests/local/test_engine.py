@@ -100,5 +100,5 @@ def test_a_failed_download_is_explained_and_leaves_no_half_install(tmp_path):
         channel = f"http://127.0.0.1:{closed.getsockname()[1]}/channel"
         command = [sys.executable, "-c", script, channel, tmp_path / "a"]
         result = subprocess.run(command, capture_output=True, text=True)
-    assert "IndexerError: Could not fetch a from" in result.stderr
+    assert "NotFetched: Could not fetch a from" in result.stderr
     assert not (tmp_path / "a").exists()

@@ -17,7 +17,7 @@ def test_one_line_a_document_in_order_past_a_bad_record():
     assert set(first["keyphrases"][0]) == {"phrase", "key", "score"}
     assert "heat pump" in [each["key"] for each in first["keyphrases"]]
     assert "secret" not in result.stdout
-    assert empty == {"id": "7", "keyphrases": []}
+    assert empty == {"id": "7", "language": "en", "keyphrases": []}
     assert result.returncode == 1
     assert "stdin:2: Invalid JSON" in result.stderr
 

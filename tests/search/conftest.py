@@ -3,10 +3,10 @@ from importlib.resources import files
 
 import pytest
 
-import mappings
 from indexer.enrichment.reindex import reindex
 from indexer.reading import read
 from indexer.reading.records import refuse
+from indexer.sinks import new_index
 from indexer.sinks.ingest import ingest
 from tests.conftest import delete_all
 from tests.search.indices import MARKUP, fill
@@ -22,7 +22,7 @@ def module_index(client):
 def articles(client):
     """The demo's articles on three shards, with their real keyphrases. Not to be changed."""
     for name in module_index(client):
-        layout = mappings.load("documents")
+        layout = new_index.definition()
         layout["settings"]["number_of_shards"] = 3
         client.indices.create(index=name, **layout)
         records = read([str(files("indexer.local") / "articles.jsonl")])

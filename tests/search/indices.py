@@ -2,12 +2,13 @@
 
 from elasticsearch import helpers
 
-import mappings
 from indexer import Keyphrase
 from indexer.cluster import settings
+from indexer.cluster.analysis import sub_fields
 from indexer.cluster.terms import terms_mapping, terms_value
 from indexer.core.options import Options
 from indexer.search import Searcher
+from indexer.sinks import new_index
 from indexer.text.keys import phrase_key
 
 MARKUP = "<img src=x onerror=document.title='run'><b>bold</b>&amp;"
@@ -16,12 +17,12 @@ MARKUP = "<img src=x onerror=document.title='run'><b>bold</b>&amp;"
 def fill(client, index, documents, *, fields=("title", "text"), shards=1, mapped=None, **options):
     """`documents` maps ids to (source or text, phrases). A phrase may be a whole `Keyphrase`."""
     options = Options(**options)
-    layout = mappings.load("documents")
+    layout = new_index.definition()
     layout["settings"]["number_of_shards"] = shards
     layout["mappings"]["properties"] |= {
-        "title": {"type": "text"},
-        "text": {"type": "text"},
-        "index_terms": terms_mapping(options.language),
+        "title": {"type": "text", "fields": sub_fields(is_title=True)},
+        "text": {"type": "text", "fields": sub_fields(is_title=False)},
+        "index_terms": terms_mapping(options.main_language),
         **(mapped or {}),
     }
     client.indices.create(index=index, **layout)
@@ -36,7 +37,7 @@ def fill(client, index, documents, *, fields=("title", "text"), shards=1, mapped
         return {"_id": id, "_source": {**source, "index_terms": terms_value(found, hash="")}}
 
     def key(phrase):
-        return phrase_key(phrase, options.language)
+        return phrase_key(phrase, options.main_language)
 
     actions = (action(id, *document) for id, document in documents.items())
     helpers.bulk(client, actions, index=index, refresh=True)

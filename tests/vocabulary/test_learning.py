@@ -44,7 +44,7 @@ def test_neither_order_nor_batch_makes_a_difference(learnt, articles):
     assert learn(random.Random(0).sample(articles * 2, 240), Options()).id == learnt.id
     extractor = Extractor(vocabulary=learnt)
     together = [each.topics for each in extractor.results(articles)]
-    assert together == [next(extractor.topics_many([each])) for each in articles]
+    assert together == [next(extractor.topics_many([each])).topics for each in articles]
 
 
 def test_variants_merge_under_the_label_that_people_write(articles, topics):

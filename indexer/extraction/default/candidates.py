@@ -5,6 +5,7 @@ import numpy as np
 from indexer.core.arrays import Bools, Ints, changes, spread
 from indexer.extraction.candidates import Aliases, Candidates, Spans
 from indexer.extraction.default.acronyms import definitions
+from indexer.extraction.default.compounds import rarer_forms
 from indexer.extraction.default.grammar import LONGEST, nested_phrases
 from indexer.extraction.default.names import short_forms
 from indexer.extraction.phrase_lists import PhraseLists
@@ -13,21 +14,26 @@ from indexer.text.tagged import Texts
 
 
 def index_terms(texts: Texts, language: Language, lists: PhraseLists, top: int) -> Candidates:
-    """Phrases that name a subject, with acronyms and short names counted as the full form."""
+    """Phrases that name a subject, with their acronyms and other forms counted in."""
     acronyms, spelled_out = definitions(texts)
     names, full_names = short_forms(texts, language)
     spans = with_units(nested_phrases(texts, language.phrase), spelled_out)
-    short = np.concatenate([names, acronyms])
-    full = Spans(*map(np.concatenate, zip(full_names, spelled_out, strict=True)))
+    rarer, commoner = rarer_forms(texts, spans)
+    short = _joined(Spans(names, names + 1), Spans(acronyms, acronyms + 1), rarer)
+    full = _joined(full_names, spelled_out, commoner)
     aliases = None
-    if len(short):
+    if len(short.starts):
         full_ids = texts.ids(*full)
         keys = map(texts.key, full.starts.tolist(), full.ends.tolist())
         aliases = Aliases(
-            texts.ids(short, short + 1), full_ids, dict(zip(full_ids.tolist(), keys, strict=True))
+            texts.ids(*short), full_ids, dict(zip(full_ids.tolist(), keys, strict=True))
         )
     candidates = lists.candidates(texts, spans, aliases)
     return candidates.only(names_a_subject(texts, candidates))
+
+
+def _joined(*parts: Spans) -> Spans:
+    return Spans(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def with_units(spans: Spans, units: Spans) -> Spans:
@@ -45,16 +51,20 @@ def with_units(spans: Spans, units: Spans) -> Spans:
 
 
 def names_a_subject(texts: Texts, candidates: Candidates) -> Bools:
-    """Mask out generic phrases such as "proposed method", and lone verb forms that occur once."""
+    """Mask out generic phrases such as "proposed method", and those that are doubtful and rare.
+
+    A lone verb form is doubtful, and so is a phrase with a number or a code outside the title.
+    """
     (starts, ends), recurs = candidates.spans, candidates.counts > 1
     lengths = ends - starts
     is_telling = texts.count(texts.tagged("NPJDGM") & ~texts.traits["generic"], starts, ends) > 0
     is_all_nouns = texts.count(texts.tagged("N"), starts, ends) == lengths
     has_others = np.bincount(candidates.documents)[candidates.documents] > 1
     is_verb = (lengths == 1) & ~recurs & texts.tagged("GM", starts) & has_others
-    named: Bools = (
-        is_telling | (recurs & (lengths > 1) & is_all_nouns)
-    ) & ~is_verb  # "time series"
+    is_proven = candidates.counts > texts.count(texts.traits["doubt"], starts, ends)
+    is_proven |= texts.in_title.take(starts)
+    is_telling |= recurs & (lengths > 1) & is_all_nouns  # "time series"
+    named: Bools = is_telling & is_proven & ~is_verb
     return named
 
 

@@ -36,7 +36,14 @@ def nested_phrases(texts: Texts, grammar: str) -> Spans:
     may_end = np.ones(len(digits), np.bool_)
     may_end[:-1] = ~(texts.tagged("GM")[:-1] & texts.tagged("T")[1:])
 
-    lasts = texts.tagged(OPENING).nonzero()[0][:MOST_SPANS]
+    may_start = texts.tagged(OPENING)
+    # No span parts a unit, whose words all count as its first.
+    is_bound = texts.is_bound if texts.is_bound.any() else None
+    if is_bound is not None:
+        may_end &= ~is_bound
+        may_start[1:] &= ~is_bound[:-1]
+
+    lasts = may_start.nonzero()[0][:MOST_SPANS]
     numbers, found = digits.take(lasts), []
     for length in range(1, LONGEST + 1):
         ends = lasts[is_match(numbers, grammar) & may_end.take(lasts)] + 1
@@ -44,10 +51,10 @@ def nested_phrases(texts: Texts, grammar: str) -> Spans:
         following = digits.take(lasts + 1)
         if not len(going_on := following.nonzero()[0]):
             break
-        lasts, numbers = (
-            lasts.take(going_on) + 1,
-            numbers.take(going_on) * BASE + following.take(going_on),
-        )
+        lasts, earlier = lasts.take(going_on) + 1, numbers.take(going_on)
+        numbers = earlier * BASE + following.take(going_on)
+        if is_bound is not None:
+            np.copyto(numbers, earlier, where=is_bound.take(lasts - 1))
     packed = np.sort(np.concatenate(found))[:MOST_SPANS]
     return Spans(packed >> 3, (packed >> 3) + (packed & 7))
 

@@ -28,7 +28,9 @@ DAMPING, STEPS = 0.2, 3
 def rank(batch: Batch) -> Ranking:
     texts, options = batch.texts, batch.options
     assert batch.static
-    weigh = functools.partial(prior.terms, has_context=bool(batch.encoder))
+    weigh = functools.partial(
+        prior.terms, family=batch.language.family, has_context=bool(batch.encoder)
+    )
     longness = prior.longness(texts.ends - texts.starts)
 
     first, vectors = first_signals(batch)

@@ -15,8 +15,8 @@ from indexer.text.tagged import Texts
 RECURRING = 3
 PADDING = re.compile(".*OT?|[WG]+")
 
-Finalist = tuple[int, int, int, int, int, bool, bool]
-"""A candidate's number, id, start, end and count; whether it is an acronym, and may be padded."""
+Finalist = tuple[int, int, int, int, int, bool, bool, bool]
+"""A candidate's number, id, start, end and count; and three flags that `distinct` names."""
 
 
 def distinct(texts: Texts, ranking: Ranking, top: int) -> Ints:
@@ -24,6 +24,7 @@ def distinct(texts: Texts, ranking: Ranking, top: int) -> Ints:
     starts, ends = candidates.spans.only(order)
     is_acronym = (ends - starts == 1) & texts.traits["acronym"][starts]
     may_be_padded = texts.tagged("WG", starts) | (texts.count(texts.tagged("O"), starts, ends) > 0)
+    may_end_in_verb = texts.traits["may be a verb"][ends - 1] & (ends - starts > 2)
     columns = (
         order,
         candidates.ids[order],
@@ -32,6 +33,7 @@ def distinct(texts: Texts, ranking: Ranking, top: int) -> Ints:
         candidates.counts[order],
         is_acronym,
         may_be_padded,
+        may_end_in_verb,
     )
     lists = [column.tolist() for column in columns]
     edges = candidates.documents.searchsorted(np.arange(len(texts) + 1)).tolist()
@@ -53,7 +55,7 @@ def unrepeated(
     spelled_out: set[str] = set()
     acronyms: set[str] = set()
     full_keys, listed = candidates.full_keys, candidates.listed
-    for number, id, start, end, count, is_acronym, may_be_padded in finalists:
+    for number, id, start, end, count, is_acronym, may_be_padded, may_end_in_verb in finalists:
         key = full_keys.get(id) or texts.key(start, end)
         words = f" {key} "
         is_fragment = words in taken or (count == 1 and words in passed_over)
@@ -65,9 +67,9 @@ def unrepeated(
         letters = initials(key) if has_acronym and key.count(" ") >= 2 else ""
         if (
             (padding and f"| {texts.key(padding.end(), end)} |" in taken)  # "new heat pump"
-            or (
-                recurring and count == 1 and any(core in words for core in recurring)
-            )  # "heat pump ices"
+            # "old heat pump", and "heat pump ices"
+            or (recurring and count == 1 and any(core in words for core in recurring))
+            or (may_end_in_verb and count == 1 and f"| {texts.key(start, end - 1)} |" in taken)
             or (key in spelled_out if is_acronym else letters in acronyms)
         ):
             passed_over += f"|{words}|"

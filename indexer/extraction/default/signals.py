@@ -54,20 +54,20 @@ def form_signals(texts: Texts, candidates: Candidates, language: Language) -> Si
     # "salle de bain" has two words that count, as "heat pump" does.
     length = words - is_linked if language.head_first else words
     is_single = length == 1
-    # Where terms are not built by compounding, a short or common one is no worse for that.
-    compounds = np.float32(not language.head_first)
     letters = texts.count(texts.traits["size"], starts, ends) - 1
     return {
-        "one word": is_single * compounds,
+        "one word": is_single,
         "four words or more": length >= 4,
         "five words or more": length >= 5,
-        "letters": np.log(letters / 12, dtype=np.float32) * compounds,
-        "rarity of a single word": is_single * (texts.traits["rarity"][head] - 4.5) * compounds,
+        "letters": np.log(letters / 12, dtype=np.float32),
+        "rarity of a single word": is_single * (texts.traits["rarity"][head] - 4.5),
         "acronym": is_single & texts.traits["acronym"][head],
         "name": (count("P") == words) & ~is_single,
         "head is a common noun": texts.tagged("N", head),
         "modifier is generic": texts.traits["generic"][opening],
         "modifier is a gerund": texts.tagged("G", opening),
+        "modifier may be a verb": texts.tagged("M", opening) & ~is_single,
+        "head may be a verb": texts.tagged("M", head),
         "has a weak word": count("W") > 0,
         "has a number": count("C") > 0,
         "has a possessive": count("S") > 0,

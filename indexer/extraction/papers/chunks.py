@@ -4,6 +4,7 @@ import functools
 from typing import TYPE_CHECKING
 
 from indexer.extraction.candidates import LONGEST_RUN, Spans
+from indexer.extraction.papers.candidates import noun_phrases
 from indexer.extraction.papers.subject import passages
 from indexer.models.spacy_models import load_spacy_model
 from indexer.text.languages import Language
@@ -23,6 +24,8 @@ def parser(language: Language) -> "Nlp":
 
 
 def chunks_and_entities(texts: Texts, language: Language) -> Spans:
+    if not language.has_chunker:
+        return noun_phrases(texts, language)
     from spacy.tokens import Doc
 
     nlp = parser(language)

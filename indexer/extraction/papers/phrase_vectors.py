@@ -12,7 +12,8 @@ from indexer.core.documents import Document
 from indexer.core.errors import IndexerError, require_extra
 from indexer.core.pool import cores
 from indexer.extraction.papers.chunks import chunks_and_entities
-from indexer.extraction.stages import text_reader
+from indexer.extraction.pipeline import text_reader
+from indexer.text.cleaning import clean
 from indexer.text.languages import Language
 from indexer.text.tagged import Texts
 
@@ -36,7 +37,7 @@ def train(
         corpus, saved = Path(scratch, "corpus.txt"), Path(scratch, "vectors.bin")
         with corpus.open("w", encoding="utf-8") as lines:
             for document in documents:
-                print(*tokens(reader.read([document]), language), file=lines)
+                print(*tokens(reader.read([clean(document)]), language), file=lines)
         model = FastText(
             vector_size=dimensions, sg=1, window=5, min_count=2, bucket=BUCKETS, workers=cores()
         )

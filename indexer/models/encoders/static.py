@@ -1,18 +1,21 @@
-"""A fixed vector for each word: the sum of its pieces' rows in a transformer's first layer."""
+"""A fixed vector for each word, from a transformer's first layer or from a spaCy model."""
 
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.core.arrays import Floats, ranks, unit
+from indexer.core.arrays import Floats, Ints, find, ranks, unit
 from indexer.core.errors import IndexerError
-from indexer.core.home import built_once
+from indexer.core.home import built_once, home
 from indexer.models.encoders.pieces import Splitter
 from indexer.models.encoders.pytorch import load_model
 from indexer.models.hub import derived_folder, onnx_file
+from indexer.models.spacy_models import load_spacy_vectors
+from indexer.models.tagger.hashing import string_id
 
 DIMENSIONS = 128
 """Reduced vectors have this many principal components."""
@@ -20,10 +23,8 @@ LENGTH = 200
 """Reduced vectors have this length, so that their components use the range of 8 bits."""
 
 
-class Static:
-    def __init__(self, folder: Path) -> None:
-        self.splitter = Splitter(folder)
-        built = built_once(derived_folder(folder, "static-2"), lambda to: write_table(folder, to))
+class Static(ABC):
+    def __init__(self, built: Path) -> None:
         self.name = f"{built.name}-{DIMENSIONS}"
         self.table = np.asarray(np.load(built / "table.npy", mmap_mode="r"))
 
@@ -33,17 +34,55 @@ class Static:
         return np.rint(vectors * LENGTH).clip(-127, 127).astype(np.int8)
 
     def vectors(self, words: list[str], *, dimensions: int | None = None) -> Floats:
-        pieces, owners = self.splitter.split(words)
+        pieces, owners = self.split(words)
         table, places = self.table[:, :dimensions], ranks(owners)
         sums = np.zeros((len(words), table.shape[1]), np.float32)
         for place in range(places.max(initial=0) + 1):  # All first pieces, then all second ones.
             sums[owners[places == place]] += table[pieces[places == place]]
         return unit(sums)
 
+    @abstractmethod
+    def split(self, words: list[str]) -> tuple[Ints, Ints]:
+        """The table's rows for the words' pieces, and the number of each piece's word."""
 
-def write_table(folder: Path, target: Path) -> None:
-    """Save the pieces' vectors, turned so that their principal components come first."""
-    table = input_embeddings(folder).astype(np.float32)
+
+class FirstLayer(Static):
+    """A word's vector is the sum of its pieces' rows."""
+
+    def __init__(self, folder: Path) -> None:
+        def build(target: Path) -> None:
+            write_table(input_embeddings(folder), target)
+
+        super().__init__(built_once(derived_folder(folder, "static-2"), build))
+        self.splitter = Splitter(folder)
+
+    def split(self, words: list[str]) -> tuple[Ints, Ints]:
+        return self.splitter.split(words)
+
+
+class SpacyVectors(Static):
+    """The vectors that come with a tagger, so that a language needs no second download."""
+
+    def __init__(self, spacy_model: str) -> None:
+        def build(target: Path) -> None:
+            vectors = load_spacy_vectors(spacy_model)
+            write_table(np.asarray(vectors.data), target)
+            np.save(
+                target / "rows.npy", np.array(sorted(vectors.key2row.items()), np.uint64).T.copy()
+            )
+
+        super().__init__(built := built_once(home() / "models" / f"static-2-{spacy_model}", build))
+        self.ids, self.rows = np.asarray(np.load(built / "rows.npy", mmap_mode="r"))
+
+    def split(self, words: list[str]) -> tuple[Ints, Ints]:
+        """A word is its only piece. One that the model lacks has none, and a vector of zeros."""
+        owners, places = find(self.ids, np.array([string_id(w.rstrip()) for w in words], np.uint64))
+        return self.rows[places].astype(np.intp), owners
+
+
+def write_table(vectors: Floats, target: Path) -> None:
+    """Save the vectors, turned so that their principal components come first."""
+    table = vectors.astype(np.float32)
     table -= table.mean(0)  # Without centring, every cosine would be high.
     sample = table[:: len(table) // 30_000 or 1].astype(np.float64)
     _, components = np.linalg.eigh(sample.T @ sample)

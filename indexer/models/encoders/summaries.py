@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from indexer.core.arrays import Floats
 
 
@@ -35,3 +37,8 @@ def summarise(words: Any) -> Summary:
     products = (words[..., 1:, :] * words[..., :-1, :]).sum(-1)
     ties = products / (lengths[..., 1:] * lengths[..., :-1] + 1e-12)
     return Summary(lengths, (words @ vector[..., None])[..., 0], ties, vector)
+
+
+def packed(vector: Floats) -> bytes:
+    """A vector's direction in 8 bits a dimension, which changes a cosine by about 0.001."""
+    return np.rint(vector * (127 / max(np.abs(vector).max(), 1e-9))).astype(np.int8).tobytes()

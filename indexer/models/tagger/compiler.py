@@ -49,7 +49,7 @@ def compile_tagger(spacy_model: str, letter: Callable[[str], str], folder: Path)
     embed, encode = nlp.get_pipe("tok2vec").model.layers
     if [node.attrs["columns"] for node in nodes(embed, "extract_features")] != [FEATURES]:
         raise IndexerError(f"The installed {spacy_model} is not 3.8: upgrade or remove it.")
-    tagger = nlp.get_pipe("tagger" if nlp.has_pipe("tagger") else "morphologizer")
+    tagger = nlp.get_pipe("morphologizer" if nlp.has_pipe("morphologizer") else "tagger")
     label_letters = [letter(label) for label in tagger.labels]
     write_first_layer(embed, nlp.vocab.vectors, folder)
     write_network(encode, tagger, label_letters, folder)

@@ -34,7 +34,7 @@ class Network:
 
             compile_tagger(spacy_model, letter, folder)
 
-        self.name = f"tagger-1-{spacy_model}"
+        self.name = f"tagger-2-{spacy_model}"
         folder = built_once(home() / "models" / self.name, build)
         description = json.loads((folder / "tagger.json").read_text())
         self.session = runtime.session(folder / "int8.onnx")

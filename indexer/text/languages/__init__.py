@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import re
 import tomllib
 from dataclasses import dataclass, field
 from importlib.resources import files
@@ -17,18 +18,28 @@ class Language:
     code: str
     digest: str
     """Changes whenever the language's file does."""
+    name: str
     spacy_model: str
-    tagger: Literal["distilled", "spacy", "sudachi"] = "spacy"
+    has_chunker: bool = True
+    """Whether spaCy finds its noun chunks."""
+    tagger: Literal["distilled", "spacy"] = "spacy"
+    segmenter: Literal["sudachi", "jieba"] | None = None
+    """It also tags, and `labels` then turns the start of each of its labels into a letter."""
+    labels: dict[str, str] = field(default_factory=dict)
+    extra: tuple[str, str] | None = None
+    """The extra that the language needs, and a module from it."""
     model: str
+    static_from: Literal["model", "spacy"] = "spacy"
     stemmer: str | None = None
     analyzer: str
-    head_first: bool = False
+    family: Literal["open", "closed", "linked", "unspaced"]
+    lemmas: Literal["all", "plurals"] | None = None
     clitics: str = ""
     noun_phrase: str
     phrase: str
     plurals: list[tuple[str, str]]
-    spellings: list[tuple[str, str]] = field(default_factory=list)
-    irregular: dict[str, str]
+    spellings: dict[str, str] = field(default_factory=dict)
+    irregular: dict[str, str] = field(default_factory=dict)
     invariant: frozenset[str]
     prefixes: frozenset[str]
     regions: frozenset[str]
@@ -36,6 +47,21 @@ class Language:
     stop_words: frozenset[str]
     weak_words: frozenset[str]
     generic_words: frozenset[str]
+    joints: frozenset[str]
+    negations: frozenset[str]
+    oblique_endings: frozenset[str] = frozenset()
+    singular_articles: frozenset[str] = frozenset()
+    subordinators: frozenset[str] = frozenset()
+    mail_headers: frozenset[str]
+    subject_headers: frozenset[str]
+    greetings: frozenset[str]
+    furniture_cues: frozenset[str]
+    furniture_words: frozenset[str]
+
+    @property
+    def head_first(self) -> bool:
+        """Whether a phrase starts with its noun, and its modifiers follow."""
+        return self.family == "linked"
 
     @functools.cached_property
     def frequencies(self) -> dict[str, float]:
@@ -47,10 +73,20 @@ class Language:
     def stems(self, key: str) -> list[str]:
         """The stems of a key's words, less those that only link others."""
         words = [w for w in key.split() if w not in self.links and w not in self.stop_words]
-        for ours, theirs in self.spellings:
-            words = [word.replace(ours, theirs) if word.find(ours) > 2 else word for word in words]
+        if self.spellings and self._spelling.search(key):
+            words = list(map(self.respelled, words))
         stems: list[str] = self._stemmer.stemWords(words) if self.stemmer else words
         return stems
+
+    def respelled(self, word: str) -> str:
+        """The word as the other region would write it, whether or not that is a word."""
+        return self._spelling.sub(lambda found: self.spellings[found[0]], word)
+
+    @functools.cached_property
+    def _spelling(self) -> re.Pattern[str]:
+        """The letters must not be near the start of a word, as in "four" or "prise"."""
+        choices = (rf"{ours}(?<=\w{{3}}{ours})" for ours in self.spellings)
+        return re.compile("|".join(choices) or "(?!)")
 
     @functools.cached_property
     def _stemmer(self) -> Any:
@@ -71,3 +107,9 @@ def load(code: str) -> Language:
 
 
 LANGUAGES = {code: load(code) for code in get_args(LanguageCode)}
+
+
+@functools.cache
+def everywhere(name: str) -> frozenset[str]:
+    """One of the word lists, from all languages together."""
+    return frozenset().union(*(getattr(language, name) for language in LANGUAGES.values()))
