@@ -45,9 +45,10 @@ class Cases(NamedTuple):
 
 def cases_of(file: Path) -> Cases:
     labelled = read_labelled(file)
-    found = learning.survey_of([each.document for each in labelled], Options())
+    options = Options(language="en")  # Several languages would put the documents in another order.
+    found = learning.survey_of([each.document for each in labelled], options)
     assert found
-    terms = learning.terms_of(found, Options())
+    terms = learning.terms_of(found, options)
     keys = [tag_key(found.forms.spellings[forms[0]]) for forms in terms.forms]
     tags, uses = [set(map(tag_key, each.keyphrases)) for each in labelled], terms.uses
     truths = [keys[term] in tags[n] for n, term in zip(uses.documents, uses.concepts, strict=True)]

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from indexer.core.arrays import Bools, Floats, Hashes, Ints, group
 from indexer.core.documents import Document
@@ -23,6 +24,7 @@ from indexer.extraction.stages import by_language, unsupported
 from indexer.text.keys import phrase_key, synonym_keys
 from indexer.text.languages import LANGUAGES
 from indexer.text.reader import TextReader
+from indexer.text.tags import among
 from indexer.vocabulary.assignment import NEUTRAL_WORTH, WORTH_PER_UNIT, title_priority, use_signals
 from indexer.vocabulary.concepts import Concept, Vocabulary
 from indexer.vocabulary.mentions import Uses
@@ -162,9 +164,19 @@ def terms_of(found: Survey, options: Options) -> Terms:
             for each in (found.before, found.after)
         )
     )
+
+    def followed_by(tags: str) -> Floats:
+        is_followed = among(tags).take(found.following[kept])
+        shares: Floats = np.bincount(mentions.concepts, is_followed) / (total[is_term] + 3)
+        return shares
+
     words = np.array([forms.keys[form].count(" ") + 1 for form in leading])
     signals = corpus_signals(uses, found.documents, len(leading)) | {
         "bound to one neighbour": bound,
+        "likeness of its documents": cohesion(uses, found.documents, len(leading)),
+        # As in "characterization of", beside "cancer patients".
+        "followed by a link word": followed_by("O"),
+        "followed by a noun": followed_by("NP"),
         "in repeated sentences": 1 - (variety / total)[is_term],
         "one word": words == 1,
         "one word, rare in the language": (words == 1) * (forms.rarity[is_term] - 5),
@@ -179,7 +191,12 @@ def terms_of(found: Survey, options: Options) -> Terms:
 def with_breadth(signals: Signals) -> Signals:
     """Add what tells a narrow collection's main subjects, such as "bread", from filler words."""
     breadth = np.maximum(signals["share of documents"] - np.log(BROAD_SHARE) - 5, 0)
-    telling = ("one word, rare in the language", "stands whole", "in titles")
+    telling = (
+        "one word, rare in the language",
+        "stands whole",
+        "in titles",
+        "likeness of its documents",
+    )
     return {**signals, "broad": breadth, **{f"broad, {k}": breadth * signals[k] for k in telling}}
 
 
@@ -212,6 +229,25 @@ def corpus_signals(uses: Uses, documents: int, size: int) -> Signals:
             use_signals(uses)["mentions beside the most mentioned"]
         ),
     }
+
+
+def cohesion(uses: Uses, documents: int, size: int) -> Floats:
+    """How alike each term's documents are in their other terms, beside any two documents.
+
+    Those that say "pregnancy" share a subject, and those that say "investigation" do not.
+    """
+    frequency = np.bincount(uses.concepts, minlength=size)
+    weights = np.log(documents / frequency)[uses.concepts]
+    weights /= np.sqrt(np.bincount(uses.documents, weights**2))[uses.documents]
+    places = uses.documents, uses.concepts
+    vectors, members = (csr_array((w, places), (documents, size)) for w in (weights, weights > 0))
+    # The square of a sum of unit vectors is their number, and the cosines of all their pairs.
+    sums = members.T.astype(np.float32) @ vectors
+    own = sums.diagonal() ** 2 - np.bincount(uses.concepts, weights**2, size)
+    pairs = (sums * sums).sum(1) - frequency - own
+    usual = max(((vectors.sum(0) ** 2).sum() - documents) / documents**2, 1e-6)
+    lifts: Floats = np.log((pairs.clip(0) / usual + 20) / (frequency * (frequency - 1) + 20) + 0.3)
+    return lifts
 
 
 def commonest_share(terms: Ints, neighbours: Hashes, size: int) -> Floats:

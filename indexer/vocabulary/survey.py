@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from indexer.core.arrays import Bools, Floats, Hashes, Ints, find, group
 from indexer.extraction.candidates import Spans, grouped
@@ -45,6 +46,8 @@ class Survey(NamedTuple):
     before: Hashes
     """The hash of the word before each mention, or 0 for a function word. Likewise `after`."""
     after: Hashes
+    following: NDArray[np.uint8]
+    """The tag of the word after each mention."""
     sentences: Hashes
     """For each mention, the hash of its sentence."""
     acronyms: Counter[tuple[int, int]]
@@ -78,13 +81,14 @@ def survey(corpus: Corpus) -> Survey:
                 *small,
                 words[spans.starts - 1],
                 words[spans.ends],
+                texts.codes[spans.ends],
                 sentences(texts, spans),
                 spellings,
                 is_telling,
             )
         )
         documents += len(texts)
-    *columns, before, after, in_sentence, spellings, is_telling = map(
+    *columns, before, after, following, in_sentence, spellings, is_telling = map(
         np.concatenate, zip(*parts, strict=True)
     )
     mentions = Mentions(*columns)
@@ -104,7 +108,7 @@ def survey(corpus: Corpus) -> Survey:
     (short, shorts), (full, fulls) = find(hashes, defined[0]), find(hashes, defined[1])
     _, a, b = np.intersect1d(short, full, return_indices=True)
     acronyms = Counter(zip(shorts[a].tolist(), fulls[b].tolist(), strict=True))
-    return Survey(documents, recurring, mentions, before, after, in_sentence, acronyms)
+    return Survey(documents, recurring, mentions, before, after, following, in_sentence, acronyms)
 
 
 def recurring_phrases(corpus: Corpus) -> tuple[Hashes, Bools, Hashes]:
