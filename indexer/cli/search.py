@@ -8,15 +8,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 from indexer.cli.options import Changes, DeviceFlag, JobsFlag, extraction_flags
 from indexer.core.errors import require_extra
 
+if TYPE_CHECKING:
+    from indexer.search import Searcher
+
 app = Typer()
 evaluate = Typer()
+
+FilterFields = Annotated[
+    list[str] | None, Option(help="A keyword or date field to show and filter by. May be repeated.")
+]
+LinkField = Annotated[str | None, Option(help="The field with the address of the original.")]
+SearchFields = Annotated[
+    list[str] | None,
+    Option(
+        metavar="FIELD[^WEIGHT]",
+        help="A further field to search, or a weight for one, as in title^2. May be repeated.",
+    ),
+]
 
 
 @contextmanager
@@ -40,6 +55,13 @@ def search(
     match: Annotated[
         Literal["all", "any"], Option(help="Whether a hit needs every --facet.")
     ] = "all",
+    where: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FIELD=VALUE",
+            help="Keep hits with this value, or date (2024, 2024-06, FROM..TO). May be repeated.",
+        ),
+    ] = None,
     like: Annotated[str, Option(help="Find documents like the one with this id.")] = "",
     size: Annotated[int, Option(min=0, help="Hits per page.")] = 10,
     page: Annotated[int, Option(min=1)] = 1,
@@ -50,18 +72,21 @@ def search(
     facet_text: Annotated[
         str, Option(help="Offer only facets with a word that starts with this.")
     ] = "",
+    filter_field: FilterFields = None,
+    link_field: LinkField = None,
+    search_field: SearchFields = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     show_query: Annotated[bool, Option("--show-query", help="Print the query DSL.")] = False,
 ) -> None:
     """Search an index, with boosted index terms and facets."""
     with quick_imports():
-        from indexer.cluster.client import connect
-        from indexer.search import Searcher, SearchRequest
+        from indexer.search import SearchRequest
 
     request = SearchRequest(
         query=query,
         facets=tuple(facet or ()),
         match=match,
+        where=tuple(where or ()),
         like=like,
         page=page,
         size=size,
@@ -69,7 +94,8 @@ def search(
         facet_size=facet_size,
         facet_text=facet_text,
     )
-    searcher = Searcher(connect(), index)
+    filtered = [*(filter_field or ()), *(each.partition("=")[0] for each in where or ())]
+    searcher = _searcher(index, filtered, link_field, search_field)
     if show_query:
         print(f"POST /{searcher.collection.name}/_search", file=sys.stderr)
         print(json.dumps(searcher.dsl(request), indent=2))
@@ -80,9 +106,42 @@ def search(
     if as_json:
         print(json.dumps(asdict(results)))
     else:
-        from indexer.search.display import show
+        from indexer.search import display
 
-        show(results, request)
+        display.show(results, request)
+
+
+@app.command()
+def show(
+    index: Annotated[str, Argument(help="An index or alias.")],
+    id: Annotated[str, Argument(help="The document's id.")],
+    query: Annotated[str, Argument(help="Words to mark in it.")] = "",
+    filter_field: FilterFields = None,
+    link_field: LinkField = None,
+    search_field: SearchFields = None,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Print a document with its topics, and the documents that are most like it."""
+    from indexer.search.display import show_page
+
+    page = _searcher(index, filter_field, link_field, search_field).document(id, query)
+    if as_json:
+        print(json.dumps(asdict(page)))
+    else:
+        show_page(page)
+
+
+def _searcher(
+    index: str, filters: list[str] | None, link: str | None, searched: list[str] | None
+) -> "Searcher":
+    with quick_imports():
+        from indexer.cluster.client import connect
+        from indexer.search import OwnFields, Searcher
+
+    own = OwnFields.parse(filters=filters or (), link=link, searched=searched or ())
+    searcher = Searcher(connect(), index, own)
+    own.require_known([searcher.collection.mapped])
+    return searcher
 
 
 @app.command()
@@ -95,12 +154,20 @@ def serve(
         str, Option(help="The address to listen on. Anyone who reaches it can search.")
     ] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="The port. 0 picks a free one.")] = 8000,
+    filter_field: FilterFields = None,
+    link_field: LinkField = None,
+    search_field: SearchFields = None,
+    timeout: Annotated[
+        float, Option(min=0.1, help="Seconds to wait for the search server's answer.")
+    ] = 5,
 ) -> None:
     """Serve a read-only HTTP API and a search page."""
     from indexer import web
     from indexer.cluster.client import connect
+    from indexer.search import OwnFields
 
-    web.serve(connect(), indices or [], host=host, port=port)
+    own = OwnFields.parse(filters=filter_field or (), link=link_field, searched=search_field or ())
+    web.serve(connect(), indices or [], host=host, port=port, own=own, timeout=timeout)
 
 
 @evaluate.command("search")

@@ -50,15 +50,19 @@ def fits(terms: object, source: DocumentSource, settings: IndexSettings) -> bool
 
 
 def strings(value: object, path: str) -> Iterator[str]:
-    """The strings at a dotted path, through arrays and through keys that hold dots themselves."""
+    return (each for each in values(value, path) if isinstance(each, str) and each)
+
+
+def values(value: object, path: str) -> Iterator[object]:
+    """The values at a dotted path, through arrays and through keys that hold dots themselves."""
     if isinstance(value, list):
         for item in value:
-            yield from strings(item, path)
+            yield from values(item, path)
     elif isinstance(value, dict):
         for key, rest in _splits(path):
             if key in value:
-                yield from strings(value[key], rest)
-    elif isinstance(value, str) and value and not path:
+                yield from values(value[key], rest)
+    elif value is not None and not path:
         yield value
 
 

@@ -30,8 +30,8 @@ log = logging.getLogger(__name__)
 DEPTH = 1000
 BOOSTS = (0.0, 0.05, 0.15, 0.3, 0.5, 1.0, 3.0)
 SYSTEMS = {
-    "baseline": RankingWeights(boost=0, topic=0, feedback=0),
-    "boosted": RankingWeights(feedback=0),
+    "baseline": RankingWeights(boost=0, topic=0, feedback=0, vector=0),
+    "boosted": RankingWeights(feedback=0, vector=0),
     "default": RankingWeights(),
 }
 

@@ -81,7 +81,8 @@ class Pipeline:
         texts, ranking = batch.texts, self.method.rank(batch)
         chosen = self.method.choose(texts, ranking, self.options.top)
         topics = vocabulary.assign(texts, self.language) if vocabulary else ([] for _ in prose)
-        vectors = [None] * len(prose) if ranking.vectors is None else map(packed, ranking.vectors)
+        found = ranking.vectors if self.options.encoder == "contextual" else None
+        vectors = [None] * len(prose) if found is None else map(packed, found)
         rows = zip(labels.keyphrases(texts, ranking, chosen), topics, vectors, strict=True)
         return [Extraction(k, t, self.language.code, vector=vector) for k, t, vector in rows]
 

@@ -1,5 +1,6 @@
 """An index or alias to search: its settings, its fields, and the requests sent to it."""
 
+import dataclasses
 import json
 import zlib
 from collections.abc import Mapping, Sequence
@@ -9,6 +10,7 @@ from typing import Any
 
 from elasticsearch import ApiError, Elasticsearch
 
+from indexer.cluster.analysis import FOLDED
 from indexer.cluster.catalog import Index
 from indexer.cluster.copies import enriched_indices
 from indexer.cluster.errors import explain, reason_of, server_errors
@@ -19,6 +21,7 @@ from indexer.cluster.texts import TEXT_TYPES
 from indexer.core.documents import Keyphrase
 from indexer.core.errors import IndexerError
 from indexer.enrichment.topics import stored_vocabulary
+from indexer.search.fields import FilterField, OwnFields
 from indexer.search.model import RESULT_WINDOW, BadRequest, HitTopic, Json
 from indexer.text.keys import phrase_key, synonym_keys
 from indexer.text.languages import LANGUAGES, Language
@@ -43,9 +46,12 @@ class Collection:
     """The fields that are a title in any of the indices."""
     indices: Sequence[Index]
     """Those that have index terms, newest first."""
+    own: OwnFields
+    topical_words: dict[str, float] = dataclasses.field(default_factory=dict)
+    """What `topicality` has looked up so far."""
 
     @classmethod
-    def open(cls, client: Elasticsearch, name: str) -> "Collection":
+    def open(cls, client: Elasticsearch, name: str, own: OwnFields | None = None) -> "Collection":
         """`name` may be a source's name or its copy's."""
         searched, indices = enriched_indices(client, name)
         newest_first = indices[::-1]
@@ -54,7 +60,9 @@ class Collection:
         fields = tuple(dict.fromkeys(field for settings in known for field in settings.fields))
         titles = tuple(dict.fromkeys(settings.title for settings in known if settings.title))
         enriched = [index for index in newest_first if index.settings]
-        return cls(client, searched, replace(known[0], fields=fields), titles, enriched)
+        return cls(
+            client, searched, replace(known[0], fields=fields), titles, enriched, own or OwnFields()
+        )
 
     @cached_property
     def mapped(self) -> dict[str, Mapping[str, Any]]:
@@ -62,9 +70,31 @@ class Collection:
         return {path: of for index in self.indices[::-1] for path, of in index.fields.items()}
 
     @cached_property
+    def searched(self) -> list[str]:
+        """The fields that terms come from, and the further ones that the owner has chosen."""
+        return list(dict.fromkeys([*self.settings.fields, *self.own.searched(self.mapped)]))
+
+    @cached_property
+    def filter_fields(self) -> dict[str, FilterField]:
+        return self.own.filter_fields(self.mapped)
+
+    def sub_fields(self, fields: Sequence[str], name: str) -> list[str]:
+        """Those of the fields' sub-fields of this name that exist. See `cluster.analysis`."""
+        return [
+            f"{each}.{name}"
+            for each in fields
+            if name in self.mapped.get(each, {}).get("fields", {})
+        ]
+
+    def weighted(self, field: str) -> str:
+        """A field or a sub-field as a query names it."""
+        weight = self.own.weights.get(field.removesuffix(f".{FOLDED}"), 1)
+        return field if weight == 1 else f"{field}^{weight:g}"
+
+    @cached_property
     def text_fields(self) -> list[str]:
         """The source fields that a `multi_match` can take, which `semantic_text` is not among."""
-        kinds = {field: self.mapped.get(field, {}).get("type") for field in self.settings.fields}
+        kinds = {field: self.mapped.get(field, {}).get("type") for field in self.searched}
         return [field for field, kind in kinds.items() if kind != "semantic_text"]
 
     @property

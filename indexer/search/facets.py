@@ -8,7 +8,7 @@ from indexer.core.batching import batched
 from indexer.search.collection import Collection
 from indexer.search.model import MAX_TYPED, Json, Order
 from indexer.search.query import combined
-from indexer.search.words import UNSPACED
+from indexer.search.words import is_unspaced
 from indexer.vocabulary import Vocabulary
 
 Counts = dict[str, int]
@@ -118,7 +118,7 @@ def _key_pattern(collection: Collection, typed: str, *, any_word: bool) -> str:
         # The last word may also be a plural, whole or nearly: "studie" is no start of "study".
         whole = (collection.key(" ".join([*before, last + ending])) for ending in ("", "s"))
         choices += (f"{_literal(key)}( .*)?" for key in whole if key)
-    earlier_words = ".*" if re.match(f"[{UNSPACED}]", typed) else "(.* )?"
+    earlier_words = ".*" if is_unspaced(typed) else "(.* )?"
     return f"{earlier_words * any_word}({'|'.join(choices)})"
 
 

@@ -1,69 +1,71 @@
-"""A page of hits, with titles and snippets cut by the server so that long texts stay there."""
+"""Turning the server's hits into what a reader sees."""
 
 import re
-from collections.abc import Sequence
+from typing import Any
 
+from indexer.cluster import texts
+from indexer.core.documents import MAX_CHARACTERS
 from indexer.search.collection import Collection
-from indexer.search.model import BadRequest, Highlight, Hit, Json, Phrase
-from indexer.search.query import words_in
+from indexer.search.marking import Marker, shortened
+from indexer.search.model import Highlight, Hit, Json, Page, Phrase
+from indexer.text.markup import visible
 
-MARK = "\ufdd0"
-"""A noncharacter that surrounds each match. Unlike a tag, no page or terminal interprets it."""
-SNIPPET_LENGTH = 260
-TITLE_LENGTH = 300
-
-
-def fetch(collection: Collection, body: Json, query: str = "") -> list[Hit]:
-    body = {**body, "_source": collection.phrase_source, "track_total_hits": False}
-    fields, titles = collection.text_fields, collection.titles
-    # Servers refuse to highlight a field of over a million characters, and the setting that
-    # lifts this has a different name on each. Such a page goes without snippets.
-    for shown in (fields, [field for field in fields if field in titles]):
-        try:
-            answer = collection.search({**body, "highlight": _highlight(shown, titles, query)})
-            break
-        except BadRequest:
-            continue
-    else:
-        answer = collection.search(body)
-    return [_hit(collection, hit) for hit in answer["hits"]["hits"]]
+TITLE, OPENING = 300, 70
+"""The most characters in a title, and in the opening words that stand in for a missing one."""
+PAGE = 200_000
+"""The most characters that a document's page shows."""
+PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\f")
+WEB_ADDRESS = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
+"""Any other link could run a script."""
 
 
-def _highlight(fields: Sequence[str], titles: Sequence[str], query: str) -> Json:
-    whole = {"number_of_fragments": 0, "no_match_size": TITLE_LENGTH}
-    best = {
-        "number_of_fragments": 1,
-        "fragment_size": SNIPPET_LENGTH,
-        "no_match_size": SNIPPET_LENGTH,
-    }
-    return {
-        "fields": {field: whole if field in titles else best for field in fields},
-        # Highlight only the user's words. Highlighted feedback words would look like mistakes.
-        "highlight_query": words_in(fields, query) if query and fields else {"match_none": {}},
-        "pre_tags": [MARK],
-        "post_tags": [MARK],
-    }
+def fetch(collection: Collection, body: Json) -> list[Json]:
+    """The hits of a search, with the fields that are served and no others."""
+    own = [*collection.filter_fields, *filter(None, [collection.own.link])]
+    source = [*collection.searched, *own, *collection.phrase_source]
+    answer = collection.search({**body, "_source": source, "track_total_hits": False})
+    return list(answer["hits"]["hits"])
 
 
-def _hit(collection: Collection, hit: Json) -> Hit:
-    cuts = {field: " … ".join(texts) for field, texts in hit.get("highlight", {}).items()}
-    titles = [cuts.pop(field) for field in collection.titles if field in cuts]
-    title = _parts(titles[0] if titles else "", TITLE_LENGTH)
-    best = max(cuts.values(), key=lambda cut: (cut.count(MARK), len(cut)), default="")
-    if len(best) >= SNIPPET_LENGTH * 0.8 and best.rstrip(MARK)[-1:].isalnum():
-        best += " …"  # The server cuts within a sentence without saying so.
-    snippet = _parts(best, 2 * SNIPPET_LENGTH)
+def hit(collection: Collection, found: Json, marker: Marker) -> Hit:
+    source, bodies = found.get("_source", {}), _bodies(collection, found)
+    titles = (" ".join(texts.strings(source, field)) for field in collection.titles)
+    title = shortened(" ".join(next(filter(str.strip, titles), "")[: 4 * TITLE].split()), TITLE)
+    if not title and bodies:
+        title = shortened(" ".join(bodies[0][: 20 * OPENING].split()), OPENING)
+    snippets = map(marker.snippet, bodies)
+    snippet = max(snippets, key=lambda parts: (len(parts), sum(map(len, parts))), default=[""])
+    link = next(texts.strings(source, collection.own.link), "") if collection.own.link else ""
     return Hit(
-        id=hit["_id"],
-        score=hit["_score"],
-        title="".join(title),
+        id=found["_id"],
+        score=found["_score"],
+        title=title,
         snippet="".join(snippet),
-        highlight=Highlight(title, snippet),
-        keyphrases=[Phrase(*each) for each in collection.keyphrases(hit)],
-        topics=collection.topics(hit),
+        highlight=Highlight(marker.parts(title), snippet),
+        keyphrases=[Phrase(*each) for each in collection.keyphrases(found)],
+        topics=collection.topics(found),
+        link=link.strip() if WEB_ADDRESS.fullmatch(link.strip()) else None,
+        fields={
+            name: values for name in collection.filter_fields if (values := _values(source, name))
+        },
     )
 
 
-def _parts(cut: str, length: int) -> list[str]:
-    text = re.sub(f"{MARK}([ -]){MARK}", r"\1", " ".join(cut.split()))  # One mark for a phrase.
-    return (text[:length] + "…" * (len(text) > length)).split(MARK)
+def page(collection: Collection, found: Json, marker: Marker, similar: list[Hit]) -> Page:
+    text = texts.SEPARATOR.join(_bodies(collection, found))
+    paragraphs = filter(None, map(str.strip, PARAGRAPH_BREAK.split(shortened(text, PAGE))))
+    marked = list(map(marker.parts, paragraphs))
+    return Page(hit(collection, found, marker), marked, len(text) > PAGE, similar)
+
+
+def _bodies(collection: Collection, found: Json) -> list[str]:
+    """The visible text of each value in the searched fields, other than the title."""
+    source = found.get("_source", {})
+    fields = (each for each in collection.searched if each not in collection.titles)
+    raw = (text[:MAX_CHARACTERS] for each in fields for text in texts.strings(source, each))
+    return list(filter(None, (visible(each).strip() for each in raw)))
+
+
+def _values(source: Any, name: str) -> list[str]:
+    found = texts.values(source, name)
+    return [str(each).lower() if isinstance(each, bool) else str(each) for each in found]

@@ -21,6 +21,10 @@ class BadRequest(IndexerError):
     """The request is invalid. The server and the index are fine."""
 
 
+class NoSuchDocument(IndexerError):
+    """The index has no document with the id that was asked for."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class RankingWeights:
     """The weight of each signal that is added to the text's BM25 score. Zero turns one off."""
@@ -31,6 +35,8 @@ class RankingWeights:
     """The weight of the query's words, each scaled by how often the index has it in a keyphrase."""
     feedback: float = 1.25
     """The total weight of words from the best hits' keyphrases, relative to the query's words."""
+    vector: float = 2.0
+    """The weight of a stored vector's cosine, relative to the best score. It replaces feedback."""
 
     def __post_init__(self) -> None:
         for name, weight in vars(self).items():
@@ -45,6 +51,8 @@ class SearchRequest:
     facets: tuple[str, ...] = ()
     """Topics or keyphrases to filter by: their keys, or as a person would type them."""
     match: Match = "all"
+    where: tuple[str, ...] = ()
+    """Filters on the owner's fields, each as FIELD=VALUE."""
     like: str = ""
     """The id of a document that hits must share a keyphrase with."""
     page: int = 1
@@ -61,7 +69,7 @@ class SearchRequest:
             raise BadRequest(
                 f"Only the first {RESULT_WINDOW:,} results can be paged through: narrow the search."
             )
-        if len(self.facets) > MAX_FILTERS:
+        if len(self.facets) + len(self.where) > MAX_FILTERS:
             raise BadRequest(f"A search takes at most {MAX_FILTERS} facets: remove some.")
 
     def pages(self, total: int) -> int:
@@ -104,10 +112,47 @@ class Hit:
     id: str
     score: float
     title: str
+    """Its opening words, if it has none."""
     snippet: str
     highlight: Highlight
     keyphrases: list[Phrase]
     topics: list[HitTopic]
+    link: str | None
+    """The address of the original."""
+    fields: dict[str, list[str]]
+    """Its values in the fields that can be filtered by."""
+
+
+@dataclass(frozen=True)
+class Page:
+    """One document, to be read."""
+
+    hit: Hit
+    paragraphs: list[list[str]]
+    """Each in parts, as in a `Highlight`."""
+    truncated: bool
+    similar: list[Hit]
+
+
+@dataclass(frozen=True)
+class FieldValue:
+    value: str
+    count: int
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class FieldFacet:
+    name: str
+    kind: Literal["keyword", "date"]
+    values: list[FieldValue]
+
+
+@dataclass(frozen=True)
+class Overview:
+    topics: list[Facet]
+    """The commonest topics or, if some are chosen, those that go with them most."""
+    trend: FieldFacet | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +162,9 @@ class Results:
     facets: list[Facet]
     filters: list[Facet]
     """The request's facets, by their keys."""
+    widened: dict[str, int]
+    """If facets are chosen and any will do: by key, the total after choosing a further one."""
+    fields: list[FieldFacet]
     pages: int
     like: str | None
     """The title of the document that the hits are like."""

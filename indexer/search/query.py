@@ -2,29 +2,70 @@
 
 from collections.abc import Sequence
 
+from indexer.cluster.analysis import CAPITALS, FOLDED, WORDS
 from indexer.cluster.terms import GRADES, graded
+from indexer.search import words
 from indexer.search.collection import Collection
 from indexer.search.model import Json, Match, Phrase
 
 TIE_BREAKER = 0.5
 """The weight of a match in a second field. This beat one joined field and other match types."""
+LONGEST_EXACT = 8
+"""The most words in a query that is also looked for word for word."""
+MERE_MATCH = 0.001
+"""The weight of a clause that only finds a hit, as the server has stop words that we lack."""
 SHUFFLED: Json = {"function_score": {"random_score": {"seed": 1, "field": "_seq_no"}}}
 
 
-def words_in(fields: Sequence[str], text: str, weight: float = 1) -> Json:
-    # Lenient, because a source field may be one that the application left unsearchable.
-    blend = {"type": "cross_fields", "tie_breaker": TIE_BREAKER, "lenient": True}
-    return {"multi_match": {"query": text, "fields": list(fields), **blend, **_boost(weight)}}
+def matching(collection: Collection, text: str) -> Json:
+    """The query that decides what a text finds: BM25, and what the analyzer would have lost."""
+    typed, language = words.all_words(text), collection.language
+    plain = dict.fromkeys(words.folded(word) for word in typed)
+    unaccented = [word for word in plain if word not in typed and word.isascii()]
+    found = [text_match(collection, " ".join([text, *unaccented]))]
+
+    asked = [word for word in words.content_words(text, language) if not words.is_unspaced(word)]
+    asked += [CAPITALS + word for word in words.stop_words_in_capitals(text, language)]
+    for path, fields in collection.field_groups.items():
+        if asked and (folded := collection.sub_fields(fields, FOLDED)):
+            found.append(_within(path, _words_in(collection, folded, " ".join(asked))))
+    if len(typed) <= LONGEST_EXACT:
+        is_all_stop_words = not words.content_words(text, language)
+        found += _title_matches(collection, text, 1 if is_all_stop_words else MERE_MATCH)
+    return found[0] if len(found) == 1 else combined(should=found)
+
+
+def _title_matches(collection: Collection, text: str, weight: float) -> list[Json]:
+    """The text word for word in a title, stop words and all."""
+    titles = [each for each in collection.titles if each in collection.field_groups.get("", ())]
+    return [
+        {"match_phrase": {field: {"query": text, **_boost(weight)}}}
+        for field in collection.sub_fields(titles, WORDS)
+    ]
+
+
+def word_for_word(collection: Collection, text: str) -> list[Json]:
+    """A short text of several words, with those side by side in one of the searched fields."""
+    fields = list(map(collection.weighted, collection.field_groups.get("", ())))
+    if not fields or not 1 < len(words.all_words(text)) <= LONGEST_EXACT:
+        return []
+    return [{"multi_match": {"query": text, "fields": fields, "type": "phrase", "lenient": True}}]
+
+
+def these(ids: Sequence[str], score: float) -> Json:
+    return {"constant_score": {"filter": {"ids": {"values": list(ids)}}, **_boost(score)}}
 
 
 def text_match(
     collection: Collection, text: str, weight: float = 1, *, also: Sequence[str] = ()
 ) -> Json:
-    """A plain BM25 query over the source fields and the fields in `also`."""
+    """A plain BM25 query over the searched fields and the fields in `also`."""
     own = collection.field_groups.get("", [])
     groups = {**collection.field_groups, "": own + [field for field in also if field not in own]}
     clauses = [
-        _within(path, words_in(fields, text, weight)) for path, fields in groups.items() if fields
+        _within(path, _words_in(collection, fields, text, weight))
+        for path, fields in groups.items()
+        if fields
     ]
     if len(clauses) == 1:
         return clauses[0]
@@ -74,6 +115,13 @@ def having(filters: Sequence[tuple[str, str]], match: Match) -> list[Json]:
 
 def combined(**clauses: list[Json]) -> Json:
     return {"bool": {occur: queries for occur, queries in clauses.items() if queries}}
+
+
+def _words_in(collection: Collection, fields: Sequence[str], text: str, weight: float = 1) -> Json:
+    # Lenient, because a source field may be one that the application left unsearchable.
+    blend = {"type": "cross_fields", "tie_breaker": TIE_BREAKER, "lenient": True}
+    named = list(map(collection.weighted, fields))
+    return {"multi_match": {"query": text, "fields": named, **blend, **_boost(weight)}}
 
 
 def _within(path: str, query: Json) -> Json:

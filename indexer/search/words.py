@@ -1,11 +1,14 @@
 """Approximate tokenising of a query. The server's analyzers decide what really matches."""
 
+import functools
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from indexer.search.collection import Collection
 from indexer.text.keys import finish
+from indexer.text.languages import Language
 
 UNSPACED = r"\u3040-\u9fff\uac00-\ud7af"
 LETTER = rf"[^\W_{UNSPACED}]"
@@ -24,13 +27,43 @@ def shortened(text: str, words: int) -> str:
     return text[: min(beyond.start() if beyond else len(text), MAX_CHARACTERS)].strip()
 
 
-def content_words(text: str, collection: Collection) -> list[str]:
-    return [text[start:end].lower() for start, end in _content_spans(text, collection)]
+def all_words(text: str) -> list[str]:
+    return [word[0].lower() for word in WORD.finditer(text)]
 
 
-def pairs(text: str, collection: Collection) -> list[str]:
+def content_words(text: str, language: Language) -> list[str]:
+    return [text[start:end].lower() for start, end in _content_spans(text, language)]
+
+
+def stop_words_in_capitals(text: str, language: Language) -> list[str]:
+    """Such as "IT" and "OR", which are terms. So is a stop word that is the whole query."""
+    typed = [word[0] for word in WORD.finditer(text)]
+    meant = (word.upper() for word in typed if word.isupper() or len(typed) == 1)
+    return [word for word in meant if len(word) > 1 and word.lower() in language.stop_words]
+
+
+def folded(text: str) -> str:
+    """In lower case and without accents, and just as long."""
+    return text.lower() if text.isascii() else text.translate(_folding())
+
+
+@functools.cache
+def _folding() -> dict[int, str]:
+    def plain(character: str) -> str:
+        lower = character.lower()[0]
+        base = unicodedata.normalize("NFD", lower)[0]
+        return base if base.isascii() else lower
+
+    return {code: plain(chr(code)) for code in (*range(0x530), *range(0x1E00, 0x1F00))}
+
+
+def is_unspaced(text: str) -> bool:
+    return bool(re.match(f"[{UNSPACED}]", text))
+
+
+def pairs(text: str, language: Language) -> list[str]:
     """Each two content words that stand side by side."""
-    neighbours = itertools.pairwise(_content_spans(text, collection))
+    neighbours = itertools.pairwise(_content_spans(text, language))
     return [text[a:d] for (a, b), (c, d) in neighbours if not text[b:c].strip(" -")]
 
 
@@ -41,9 +74,9 @@ def keys_within(text: str, collection: Collection) -> list[str]:
     return list(dict.fromkeys(keys))
 
 
-def _content_spans(text: str, collection: Collection) -> Iterator[tuple[int, int]]:
+def _content_spans(text: str, language: Language) -> Iterator[tuple[int, int]]:
     for word in WORD.finditer(text):
-        if word[0].lower() not in collection.language.stop_words:
+        if word[0].lower() not in language.stop_words:
             yield word.start(), max(word.end(), word.end(1))
 
 

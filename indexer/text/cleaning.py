@@ -14,7 +14,6 @@ from indexer.text.lines import split_lines, unwrap
 from indexer.text.mail import REPLY_MARKS, without_envelope
 from indexer.text.prose import prose_lines
 
-ENTITY = re.compile(r"&(?:amp;)?#?\w{1,32};")
 # A Windows path is matched first, so that its backslashes stay.
 ESCAPE = re.compile(r"(?<!\w)[A-Za-z]:\\[A-Z][!-~]*+|\\{1,2}+([nrt\"'])")
 ESCAPED = {"n": "\n", "r": "", "t": "\t", '"': '"', "'": "'"}
@@ -50,7 +49,7 @@ def plain(text: str) -> str:
     if "\\n" in text and text.count("\\n") > text.count("\n") and not markup.is_latex(text):
         text = ESCAPE.sub(lambda found: ESCAPED.get(found[1], found[0]), text)
     if "&" in text:
-        text = ENTITY.sub(lambda entity: html.unescape(html.unescape(entity[0])), text)
+        text = markup.ENTITY.sub(lambda entity: html.unescape(html.unescape(entity[0])), text)
     return markup.strip(TRADE_MARK.sub("", normalise(text)))
 
 

@@ -5,6 +5,7 @@ piece by piece instead of being parsed. What is opened and never closed removes 
 pattern takes linear time.
 """
 
+import html
 import re
 
 BREAK = "\n\n"
@@ -26,7 +27,9 @@ TAG = re.compile(
     re.IGNORECASE,
 )
 INLINE_TAGS = {"a", "abbr", "b", "cite", "code", "em", "font", "i", "kbd", "mark", "q", "small"}
-INLINE_TAGS |= {"span", "strong", "sub", "u", "wbr"}
+INLINE_TAGS |= {"span", "strong", "sub", "u", "wbr", "acronym", "dfn", "samp", "tt", "var"}
+HTML_HINT = re.compile(r"<(?:/[a-z]|!--|(?:br|hr|img|li|p|div)\b|[a-z]++ [a-z-]++=)", re.IGNORECASE)
+ENTITY = re.compile(r"&(?:amp;)?#?\w{1,32};")
 # Links and spans run on inside a sentence, but two in a row are items of a menu.
 ADJACENT_LINKS = re.compile(r"(</(?:a|span)>)\s*+(?=<(?:a|span)\b)", re.IGNORECASE)
 
@@ -78,7 +81,18 @@ def is_latex(text: str) -> bool:
 
 def strip_html(text: str) -> str:
     text = PREFORMATTED.sub(unless_prose, UNREAD.sub(BREAK, text))
-    parts = TAG.split(ADJACENT_LINKS.sub(BREAK, text))
+    return _without_tags(ADJACENT_LINKS.sub(BREAK, text))
+
+
+def visible(text: str) -> str:
+    """What a reader would see of a text that is HTML, code and all. Any other stays as it is."""
+    if "<" in text and HTML_HINT.search(text):
+        return html.unescape(_without_tags(UNREAD.sub(BREAK, text)))
+    return ENTITY.sub(lambda entity: html.unescape(entity[0]), text) if "&" in text else text
+
+
+def _without_tags(text: str) -> str:
+    parts = TAG.split(text)
     parts[1::2] = ["" if name and name.lower() in INLINE_TAGS else BREAK for name in parts[1::2]]
     return "".join(parts)
 

@@ -42,14 +42,18 @@ BROAD_SHARE = 0.05
 """A term that is in more than this share of the documents is broad."""
 TITLE_TOPICS_EACH = 2.85
 """The best terms join the vocabulary until the average title mentions this many."""
-COMMONNESS = 0.33
+COMMONNESS = 0.5
 """How much a term's commonness counts against its joining. Broad words make poor facets."""
-TERM_EMPHASIS = 1.15
+LEAST_MERIT = -1.9
+"""No worse term joins, although a small corpus has too few better ones to fill its titles."""
+TERM_EMPHASIS = 1.1
 """How much a term's own score counts, beside that of its use in one document."""
-TOPICS_EACH = 4.3
+TOPICS_EACH = 4.25
 """The average number of topics that a document gets."""
 THRESHOLDS = (-6.0, -1.5)
 """The range of the threshold. Very short texts get fewer topics, and not worse ones."""
+LOWEST_LIFT = -1.0
+"""A phrase that texts say once each, such as "climate change", can still be a subject."""
 INCUMBENCY = 0.4
 """What a topic of the earlier vocabulary gains, so that close calls do not change each time."""
 
@@ -211,7 +215,7 @@ def corpus_signals(uses: Uses, documents: int, size: int) -> Signals:
 
     def lift(mask: Bools) -> Floats:
         lifts: Floats = np.log((share(mask) + 1e-9) / (mask.sum() / max(len(mask), 1) + 1e-9))
-        return lifts
+        return lifts.clip(LOWEST_LIFT)
 
     common = np.log(frequency / documents) + 5
     return {
@@ -262,12 +266,12 @@ def select(terms: Terms, documents: int, bonus: Floats) -> tuple[Ints, Ints]:
     """Each term's worth, and how many documents would get it, which is 0 if it is left out."""
     uses, size = terms.uses, len(terms.forms)
     odds = weigh("term", terms.signals)
-    order = np.argsort(
-        COMMONNESS * terms.signals["share of documents"] - odds - bonus, kind="stable"
-    )
+    merits = odds + bonus - COMMONNESS * terms.signals["share of documents"]
+    order = np.argsort(-merits, kind="stable")
     is_known = np.zeros(size, np.bool_)
     in_titles = np.bincount(uses.concepts, uses.in_title, size)[order].cumsum()
     is_known[order] = in_titles <= TITLE_TOPICS_EACH * documents
+    is_known &= merits >= LEAST_MERIT
     odds *= TERM_EMPHASIS
     scores = odds[uses.concepts] + weigh("use", use_signals(uses)) + title_priority(uses)
     scores[~is_known[uses.concepts]] = -np.inf

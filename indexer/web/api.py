@@ -9,12 +9,16 @@ from elasticsearch import Elasticsearch
 from fastapi import APIRouter, Depends, HTTPException, Query
 from pydantic import BaseModel
 
-from indexer.search import Facet, Results, Searcher, SearchRequest
-from indexer.search.model import Match, Order
+from indexer.search import Facet, OwnFields, Results, Searcher, SearchRequest
+from indexer.search.model import Match, Order, Overview, Page
 
 MAX_SIZE = 100
 SEARCHER_SECONDS = 30
 """How long the index's settings and facets' labels are remembered."""
+
+Facets = Annotated[list[str] | None, Query(description="A key to filter by.")]
+Matching = Annotated[Match, Query(description="Whether hits need all the keys.")]
+Where = Annotated[list[str] | None, Query(description="A filter on a field, as FIELD=VALUE.")]
 
 
 class ErrorBody(BaseModel):
@@ -23,8 +27,9 @@ class ErrorBody(BaseModel):
 
 def search_request(
     q: Annotated[str, Query(description="Plain words. No character is syntax.")] = "",
-    facet: Annotated[list[str] | None, Query(description="A key to filter by.")] = None,
-    match: Annotated[Match, Query(description="Whether hits need all the keys.")] = "all",
+    facet: Facets = None,
+    match: Matching = "all",
+    where: Where = None,
     like: Annotated[str, Query(description="Find documents like the one with this id.")] = "",
     page: Annotated[int, Query(ge=1)] = 1,
     size: Annotated[int, Query(ge=0, le=MAX_SIZE)] = 10,
@@ -36,6 +41,7 @@ def search_request(
         query=q,
         facets=tuple(facet or ()),
         match=match,
+        where=tuple(where or ()),
         like=like,
         page=page,
         size=size,
@@ -45,7 +51,7 @@ def search_request(
     )
 
 
-def routes(client: Elasticsearch, names: Sequence[str]) -> APIRouter:
+def routes(client: Elasticsearch, names: Sequence[str], own: OwnFields) -> APIRouter:
     router = APIRouter(prefix="/api", responses={"4XX": {"model": ErrorBody}})
     recent: dict[str, tuple[float, Searcher]] = {}
 
@@ -54,7 +60,7 @@ def routes(client: Elasticsearch, names: Sequence[str]) -> APIRouter:
         if index not in names:
             raise HTTPException(404, "That index is not served here.")
         if index not in recent or recent[index][0] < time.monotonic():
-            recent[index] = time.monotonic() + SEARCHER_SECONDS, Searcher(client, index)
+            recent[index] = time.monotonic() + SEARCHER_SECONDS, Searcher(client, index, own)
         return recent[index][1]
 
     Served = Annotated[Searcher, Depends(searcher_of)]
@@ -77,9 +83,25 @@ def routes(client: Elasticsearch, names: Sequence[str]) -> APIRouter:
 
     @router.get("/indices/{index}/suggest")
     def suggest(
-        searcher: Served, q: str, size: Annotated[int, Query(ge=1, le=MAX_SIZE)] = 8
+        searcher: Served,
+        q: str,
+        size: Annotated[int, Query(ge=1, le=MAX_SIZE)] = 8,
+        facet: Facets = None,
+        match: Matching = "all",
+        where: Where = None,
     ) -> list[Facet]:
-        """The commonest facets that start with `q`."""
-        return searcher.suggest(q, size=size)
+        """The commonest facets that start with `q`, within the filters."""
+        within = search_request(facet=facet, match=match, where=where)
+        return searcher.suggest(q, size=size, within=within)
+
+    @router.get("/indices/{index}/overview")
+    def overview(searcher: Served, request: Asked) -> Overview:
+        """The main topics of a search's hits, or those related to its facets, and their trend."""
+        return searcher.overview(request)
+
+    @router.get("/indices/{index}/document")
+    def document(searcher: Served, id: str, q: str = "") -> Page:
+        """A document's text with the words of `q` marked, and the documents most like it."""
+        return searcher.document(id, q)
 
     return router

@@ -8,25 +8,31 @@ from pathlib import Path
 from elasticsearch import Elasticsearch
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from indexer.cluster.errors import MissingIndex
 from indexer.core.errors import IndexerError
-from indexer.search import BadRequest
+from indexer.search import BadRequest, OwnFields
 from indexer.search.collection import NotEnriched
+from indexer.search.model import NoSuchDocument
 from indexer.web.api import routes
 
 STATIC = Path(__file__).with_name("static")
 POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-STATUSES = {BadRequest: 400, MissingIndex: 404, NotEnriched: 409}
+STATUSES = {BadRequest: 400, MissingIndex: 404, NoSuchDocument: 404, NotEnriched: 409}
 
 log = logging.getLogger(__name__)
 
 
 def create_app(
-    client: Elasticsearch, indices: Sequence[str], *, hosts: Sequence[str] = ("*",)
+    client: Elasticsearch,
+    indices: Sequence[str],
+    *,
+    hosts: Sequence[str] = ("*",),
+    own: OwnFields | None = None,
+    timeout: float = 5,
 ) -> FastAPI:
     """Serve `indices` and no others, to requests whose Host header is among `hosts`."""
     # FastAPI's own documentation pages load their scripts from a CDN.
@@ -37,15 +43,17 @@ def create_app(
         redoc_url=None,
     )
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
-    app.include_router(routes(client, list(indices)))
+    impatient = client.options(request_timeout=timeout, retry_on_timeout=False)
+    app.include_router(routes(impatient, list(indices), own or OwnFields()))
+    html = (STATIC / "index.html").read_text("utf-8").replace("{timeout}", f"{timeout:g}")
     app.mount("/static", StaticFiles(directory=STATIC))
 
     @app.get("/", include_in_schema=False)
-    def page() -> FileResponse:
-        return FileResponse(STATIC / "index.html", headers={"Content-Security-Policy": POLICY})
+    async def page() -> HTMLResponse:
+        return HTMLResponse(html, headers={"Content-Security-Policy": POLICY})
 
     @app.get("/health")
-    def health() -> dict[str, str]:
+    async def health() -> dict[str, str]:
         """Answers while this process serves, whatever the state of the search server."""
         return {"status": "ok"}
 

@@ -13,7 +13,7 @@ from indexer.cluster.catalog import is_pattern
 from indexer.cluster.copies import all_links
 from indexer.cluster.errors import server_errors
 from indexer.core.errors import IndexerError
-from indexer.search import Searcher
+from indexer.search import OwnFields, Searcher
 from indexer.search.collection import NotEnriched
 from indexer.web.app import create_app
 
@@ -21,21 +21,32 @@ MAX_REQUEST = 1_000_000
 """The most bytes in a request's line and headers. A pasted document fits as the query."""
 
 
-def serve(client: Elasticsearch, indices: Sequence[str], *, host: str, port: int) -> None:
+def serve(
+    client: Elasticsearch,
+    indices: Sequence[str],
+    *,
+    host: str,
+    port: int,
+    own: OwnFields,
+    timeout: float,
+) -> None:
     private = _is_loopback(host)
     if not (indices or private):
         raise IndexerError(f"Others may reach {host}: name the indices to serve there.")
+    indices, mapped = indices or _enriched(client), []
     for index in indices:
         try:
-            Searcher(client, index)
+            (searcher := Searcher(client, index)).load()
+            mapped.append(searcher.collection.mapped)
         except NotEnriched as error:
             print(error, file=sys.stderr)  # It is served as soon as it has some.
-    indices = indices or _enriched(client)
+    if len(mapped) == len(indices):
+        own.require_known(mapped)
     shown = f"[{host}]" if ":" in host else host
     # A web page can point its own domain at loopback, but it cannot forge the Host header.
     hosts = ["localhost", "127.0.0.1", shown] if private else ["*"]
     config = uvicorn.Config(
-        create_app(client, indices, hosts=hosts),
+        create_app(client, indices, hosts=hosts, own=own, timeout=timeout),
         log_level="warning",
         http="h11",
         h11_max_incomplete_event_size=MAX_REQUEST,

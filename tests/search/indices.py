@@ -13,6 +13,24 @@ from indexer.text.keys import phrase_key
 
 MARKUP = "<img src=x onerror=document.title='run'><b>bold</b>&amp;"
 
+AWKWARD = {
+    "composed": {"title": "Harbour lunch", "text": "The café opens at noon."},
+    "decomposed": {"title": "Station lunch", "text": "Two cafe\u0301s face the station."},
+    "unaccented": {"title": "Park lunch", "text": "A cafe stands by the pond."},
+    "department": {"title": "Laptops", "text": "Ask IT for a new laptop."},
+    "play": {"title": "To be or not to be", "text": "A prince hesitates."},
+    "legacy": {"title": "The will", "text": "A lawyer reads aloud."},
+    "a/b?c#d": {
+        "text": "Otters hold hands while they sleep, so that none drifts from the raft at night."
+    },
+    "page": {
+        "title": "Walruses",
+        "text": f'<div class="{"x" * 400}"><p>The <b>walrus</b> eats clams &amp; snails.</p></div>',
+        "url": "javascript:document.title='run'",
+    },
+    "long": {"title": "Long voyage", "text": "Row on. " * 130_000 + "At last a walrus. Row on."},
+}
+
 
 def fill(client, index, documents, *, fields=("title", "text"), shards=1, mapped=None, **options):
     """`documents` maps ids to (source or text, phrases). A phrase may be a whole `Keyphrase`."""

@@ -5,12 +5,12 @@ from tests.search.indices import MARKUP
 
 
 def test_search_as_json_and_its_query_as_dsl(cli, client, articles):
-    asked = ("search", articles, "clean energy", "--facet", "Battery-Storages", "--size", 3)
+    asked = ("search", articles, "clean energy", "--facet", "Power-Grids", "--size", 3)
     results = json.loads(cli(*asked, "--json").stdout)
     assert len(results["hits"]) == 3
     assert results["facets"][0] == {
-        "key": "battery storage",
-        "label": "battery storage",
+        "key": "power grid",
+        "label": "power grid",
         "count": results["total"],
     }
     pasted = client.search(
@@ -24,7 +24,7 @@ def test_search_as_json_and_its_query_as_dsl(cli, client, articles):
 def test_the_terminal_gets_text_and_no_codes(cli, hostile):
     shown = cli("search", hostile, "payload \udcff").stdout
     assert shown.startswith("1 result\n")
-    assert MARKUP in shown
+    assert f"payload {MARKUP}" in shown
     assert "[red]x[/red]" in " ".join(shown.split())
     assert all(line.isprintable() for line in shown.split("\n"))
 

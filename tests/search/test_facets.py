@@ -65,6 +65,7 @@ def test_all_narrows_and_any_widens(client, index):
     assert (wide.total, sorted(ids(wide))) == (3, ["a", "b", "c"])
     assert counted(wide.facets) == {"cat": 2, "dog": 2, "eel": 1}
     assert counted(wide.filters) == {"cat": 2, "dog": 2}
+    assert wide.widened == {"cat": 3, "dog": 3, "eel": 4}
 
 
 def test_significance_prefers_what_sets_the_hits_apart(client, index):

@@ -1,65 +1,22 @@
-"""`indexer serve` as a process, and its page in headless Chromium."""
+"""Searching, filtering and paging in a browser."""
 
 import re
-import shutil
-import subprocess
 from urllib.parse import urlencode
 
 import httpx
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.processes import start_cli
+from tests.search.browsing import pick, serving, settled
 from tests.search.indices import MARKUP
 
 pytestmark = pytest.mark.slow
-expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")
 def site(server_url, articles, hostile):
-    arguments = ("serve", articles, hostile, "--port", 0)
-    with start_cli(*arguments, env={"INDEXER_URL": server_url}, stderr=subprocess.PIPE) as process:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
-        finally:
-            process.terminate()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    if not (path := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def page(browser, site):
-    faults = []
-    with browser.new_context(base_url=site) as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", lambda sent: sent.url.startswith(site) or faults.append(sent.url))
-        yield page
-    assert not faults
-
-
-def settled(page, /, **state):
-    """Wait for the page to show the search that `state` describes, and return its hits' ids."""
-    expect(page).to_have_url(re.compile(re.escape(f"?{urlencode(state, doseq=True)}") + "$"))
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
-    return page.locator(".hit").evaluate_all("hits => hits.map(hit => hit.dataset.id)")
-
-
-def pick(page, at):
-    """Tick a facet. Returns its key, having checked that its count came true."""
-    row = page.locator("#facets label:not(:has(:checked))").nth(at)
-    key, count = row.locator("input").input_value(), row.locator(".count").inner_text()
-    row.click()
-    expect(page.get_by_role("status")).to_have_text(re.compile(f"^{count} results?$"))
-    return key
+    with serving(server_url, articles, hostile) as address:
+        yield address
 
 
 def test_search_two_facets_remove_one_page_and_go_back(page):
@@ -102,16 +59,15 @@ def test_the_keyboard_is_enough(page):
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.get_by_role("listbox")).to_be_hidden()
-    q = page.locator("#query").input_value()
-    assert "coral" in settled(page, q=q, order="significance")[0]
+    assert "coral" in settled(page, order="significance", facet="coral reef")[0]
 
     page.locator("#facet-text").focus()
-    page.keyboard.type("fis")
-    expect(page.locator("#facets li").first).to_contain_text("fish")
+    page.keyboard.type("oce")
+    expect(page.locator("#facets li").first).to_contain_text("ocean")
     page.keyboard.press("Tab")
     key = page.locator(":focus").input_value()
     page.keyboard.press("Space")
-    settled(page, q=q, order="significance", facet=key)
+    settled(page, order="significance", facet=["coral reef", key])
     expect(page.locator("#facets :focus")).to_have_value(key)
 
 
@@ -125,7 +81,7 @@ def test_a_hits_topics_and_its_like_on_a_phone(page):
     label = page.locator(".phrase").first.inner_text()
     page.locator(".phrase").first.click()
     expect(page.locator(".chip").last).to_have_text(re.compile(label[:4], re.I))
-    page.get_by_role("heading", name="Topics").click()
+    page.get_by_role("heading", name="Topics", exact=True).click()
     expect(page.locator("#facets :checked")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
@@ -134,13 +90,17 @@ def test_markup_shows_as_text(page, hostile):
     page.goto(f"/?{urlencode({'index': hostile, 'q': f'payload {MARKUP}'})}")
     page.locator(".phrase").first.click()
     expect(page.locator(".chip")).to_have_text(MARKUP)
-    for part in (".hit h3", ".hit p", ".hit ul", "#facets"):
+    for part in (".hit h3", ".hit ul", "#facets"):
         expect(page.locator(part)).to_contain_text(MARKUP)
+    expect(page.locator(".hit p")).to_contain_text("bold& payload")
     expect(page.locator("#query")).to_have_value(f"payload {MARKUP}")
     page.locator("#query").fill("< im")
     expect(page.get_by_role("listbox")).to_contain_text(MARKUP)
     expect(page.locator("b, img:not(h1 img)")).to_have_count(0)
     assert page.title() == f"payload {MARKUP} – {hostile}"
+    page.goto(f"/?{urlencode({'index': hostile, 'doc': MARKUP})}")
+    expect(page.locator("article h2")).to_contain_text(MARKUP)
+    expect(page.locator("b, img:not(h1 img)")).to_have_count(0)
 
 
 def test_empty_and_error_states(page):

@@ -3,10 +3,14 @@ import random
 import pytest
 
 from indexer import IndexerError, Keyphrase
-from indexer.search import BadRequest, RankingWeights, Searcher, SearchRequest, ranking
+from indexer.enrichment.choices import Choices
+from indexer.enrichment.reindex import reindex
+from indexer.reading.records import Record, refuse
+from indexer.search import BadRequest, RankingWeights, Searcher, SearchRequest, ranking, topicality
+from indexer.sinks.ingest import ingest
 from tests.search.indices import fill, ids
 
-PLAIN = RankingWeights(boost=0, topic=0, feedback=0)
+PLAIN = RankingWeights(boost=0, topic=0, feedback=0, vector=0)
 BOOSTED = RankingWeights(feedback=0)
 QUERIES = ["neural networks", "energy storage for the power grid", "water"]
 
@@ -51,8 +55,10 @@ def test_feedback_lifts_what_the_best_hits_are_about(client, index):
         "frog": ("frog in a wet rainforest", ["wet rainforest"]),
     }
     searcher = fill(client, index, best | rest)
-    assert ranked(searcher, "jaguar", BOOSTED)[-2:] == ["car", "cat"]
-    assert ranked(searcher, "jaguar", RankingWeights())[-2:] == ["cat", "car"]
+    question = "where would a wild jaguar hunt"
+    assert ranked(searcher, question, BOOSTED)[-2:] == ["car", "cat"]
+    assert ranked(searcher, question, RankingWeights())[-2:] == ["cat", "car"]
+    assert ranked(searcher, "jaguar", RankingWeights()) == ranked(searcher, "jaguar", BOOSTED)
 
 
 @pytest.mark.parametrize("query", QUERIES)
@@ -107,10 +113,11 @@ def test_only_the_querys_words_are_marked(client, index):
     assert (hit.title, hit.snippet) == (source["title"], source["text"])
 
 
-def test_a_text_too_long_to_highlight_is_still_found(client, index):
+def test_a_text_of_over_a_million_characters_has_a_snippet(client, index):
     source = {"title": "Whale", "text": "whale " * 200_000}
     searcher = fill(client, index, {"1": (source, ["whale"])}, shards=2)
-    assert [hit.title for hit in searcher.search(SearchRequest(query="whale")).hits] == ["Whale"]
+    [hit] = searcher.search(SearchRequest(query="whale")).hits
+    assert hit.title == "Whale" and hit.snippet.startswith("whale whale")
 
 
 def test_nested_dotted_and_unsearchable_fields(client, index):
@@ -190,7 +197,27 @@ def test_a_semantic_text_field_is_searched_by_its_phrases_alone(client, index):
 
 
 def test_a_words_topicality_never_passes_one(client, index):
-    documents = {str(n): ("Clay", ["clay"]) for n in range(2 * ranking.TOPIC_SAMPLE)}
+    documents = {str(n): ("Clay", ["clay"]) for n in range(2 * topicality.SAMPLE)}
     assert (
-        0.99 < ranking._topicality(fill(client, index, documents).collection, ["clay"])["clay"] < 1
+        0.99
+        < topicality.topicality(fill(client, index, documents).collection, ["clay"])["clay"]
+        < 1
     )
+
+
+@pytest.mark.slow
+def test_stored_vectors_rank_by_meaning_and_pages_still_tile(client, index):
+    texts = {
+        "river": "The bank of the river was steep and muddy after the flood.",
+        "money": "The bank raised the interest on a mortgage, a loan for buying a house.",
+        **{f"other{n}": f"A blood bank keeps {n} bags cold." for n in range(8)},
+    }
+    records = [Record(id, {"text": text}, "", 1, id) for id, text in texts.items()]
+    list(ingest(client, index, records, on_error=refuse))
+    reindex(client, index, Choices(options={"encoder": "contextual"}))
+    searcher, question = Searcher(client, index), "which bank lends money to borrowers cheaply"
+    assert ranked(searcher, question, RankingWeights(feedback=0, vector=0))[0] != "money"
+    whole = ids(searcher.search(SearchRequest(query=question)))
+    assert whole[0] == "money" and sorted(whole) == sorted(texts)
+    pages = (searcher.search(SearchRequest(query=question, size=3, page=n)) for n in range(1, 5))
+    assert [id for page in pages for id in ids(page)] == whole

@@ -1,18 +1,19 @@
+// The service gives up on the search server after this long, so its own error usually comes first.
+const PATIENCE = 1000 * (Number(document.querySelector("meta[name=timeout]").content) + 2);
+
 /** A getter of JSON whose every call aborts the one before, so a slow answer never wins. */
 export function channel() {
   let controller;
   async function get(path, parameters = "") {
     get.abort();
     const { signal } = (controller = new AbortController());
-    let response;
-    try {
-      response = await fetch(`api/${path}?${parameters}`, { signal });
-    } catch {
-      signal.throwIfAborted();
-      throw new Error("The search service cannot be reached.");
-    }
-    const body = await response.json().catch(() => null);
+    const late = AbortSignal.timeout(PATIENCE);
+    const either = { signal: AbortSignal.any([signal, late]) };
+    const response = await fetch(`api/${path}?${parameters}`, either).catch(() => null);
+    const body = await response?.json().catch(() => null);
     signal.throwIfAborted();
+    if (!body && late.aborted) throw new Error("The search service did not answer in time.");
+    if (!response) throw new Error("The search service cannot be reached.");
     if (response.ok && body) return body;
     throw new Error(body?.detail ?? `The search service answered with status ${response.status}.`);
   }

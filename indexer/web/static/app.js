@@ -1,21 +1,27 @@
 // Every control changes the URL, and the page is drawn from the URL, so Back and reload just work.
 
 import { afterTyping, channel, superseded } from "./api.js";
-import { address, current, parameters, toggled } from "./state.js";
+import { $, element, notice } from "./elements.js";
+import { showOverview } from "./overview.js";
+import { showDocument } from "./reader.js";
+import { showResults } from "./results.js";
+import { showFacets, showFields } from "./sidebar.js";
+import { NO_FILTERS, address, current, parameters, toggled } from "./state.js";
 import { suggest } from "./suggest.js";
-import * as views from "./views.js";
 
-const $ = (id) => document.getElementById(id);
-const getResults = channel();
-const getFacets = channel();
+const [getResults, getOverview, getFacets] = [channel(), channel(), channel()];
 const phone = matchMedia("(max-width: 760px)");
+const WAIT_SHOWN_AFTER = 500;
 let indices = [];
+let waiting;
 
 const indexName = () => current().index || indices[0];
 const route = (name) => `indices/${encodeURIComponent(indexName())}/${name}`;
-const asked = (more) => parameters({ ...current(), index: "", ...more });
+const asked = (more) => parameters({ ...current(), index: "", doc: "", ...more });
+const rememberPlace = () => history.replaceState({ scrollY }, "");
 
 function go(url) {
+  rememberPlace();
   if (new URL(url, location).href !== location.href) history.pushState(null, "", url);
   return load();
 }
@@ -23,22 +29,69 @@ function go(url) {
 async function load() {
   const state = current();
   showControls(state);
-  $("results").setAttribute("aria-busy", true);
+  setBusy(true);
   try {
     if (!indices.length) indices = await getResults("indices");
     showIndex(state);
-    showResults(await getResults(route("search"), asked()), state);
+    await (state.doc ? loadDocument(state) : loadSearch(state));
   } catch (error) {
     if (superseded(error)) return;
     showError(error);
   }
-  $("results").setAttribute("aria-busy", false);
+  setBusy(false);
+}
+
+async function loadSearch(state) {
+  const isBrowsing = !state.q && !state.like && state.page === "1";
+  const [results, overview] = await Promise.all([
+    getResults(route("search"), asked()),
+    isBrowsing ? getOverview(route("overview"), asked({ facet_size: 12 })) : null,
+  ]);
+  // A typed phrase stands for its key, which is what the checkboxes toggle.
+  const facet = results.filters.map(({ key }) => key);
+  history.replaceState(history.state, "", address({ facet, page: state.page }));
+  document.body.dataset.view = "results";
+  showOverview(overview);
+  showResults(results);
+  showFacets(results);
+  showFields(results.fields);
+}
+
+async function loadDocument({ doc, q }) {
+  const page = await getResults(route("document"), new URLSearchParams({ id: doc, q }));
+  document.body.dataset.view = "document";
+  document.title = [page.hit.title, indexName()].filter(Boolean).join(" – ");
+  $("notice").replaceChildren();
+  showDocument(page);
+}
+
+/** A quick answer replaces the old one with no flicker. A slow one must not leave it standing. */
+function setBusy(isBusy) {
+  clearTimeout(waiting);
+  $("results").setAttribute("aria-busy", isBusy);
+  if (isBusy) waiting = setTimeout(() => showOnly("waiting", "Searching…"), WAIT_SHOWN_AFTER);
+}
+
+function showOnly(view, status, ...content) {
+  document.body.dataset.view = view;
+  for (const id of ["chips", "overview", "hits", "pages", "document"]) $(id).replaceChildren();
+  $("match").hidden = true;
+  $("status").textContent = status;
+  $("notice").replaceChildren(...content);
+}
+
+function showError({ message }) {
+  const again = element("a", { href: location.href, class: "primary" }, "Try again");
+  const start = element("a", { href: "?" }, "Start over");
+  showOnly("error", "", ...notice("The search failed", message, again, start));
+  for (const id of ["facets", "fields"]) $(id).replaceChildren();
 }
 
 function showControls({ q, order, match }) {
   closeSuggestions();
   cancelFacetSearch();
   getFacets.abort();
+  getOverview.abort();
   $("query").value = q;
   $("facet-text").value = "";
   for (const radio of document.querySelectorAll("[type=radio]")) {
@@ -46,67 +99,24 @@ function showControls({ q, order, match }) {
   }
 }
 
-function showIndex({ q }) {
+function showIndex({ q, index }) {
   document.title = [q, indexName()].filter(Boolean).join(" – ");
-  $("home").href = `?${parameters({ index: current().index })}`;
+  $("home").href = `?${parameters({ index })}`;
   $("name").textContent = indexName();
   $("index").hidden = indices.length < 2;
   $("index").replaceChildren(...indices.map((name) => new Option(name)));
   $("index").value = indexName();
 }
 
-function showResults(results, state) {
-  const { total, hits, filters, like } = results;
-  const chosen = filters.map(({ key }) => key);
-  // A typed phrase stands for its key, which is what the checkboxes toggle.
-  history.replaceState(null, "", address({ facet: chosen, page: state.page }));
-  const found = `${views.count(total)} ${total === 1 ? "result" : "results"}`;
-  $("status").textContent = found + (results.truncated ? " for the start of this long query" : "");
-  $("chips").replaceChildren(
-    ...(like === null ? [] : [views.chip(`Like: ${like}`, { like: "" })]),
-    ...filters.map(({ key, label }) => views.chip(label, toggled(key))),
-  );
-  $("match").hidden = !filters.length;
-  $("notice").replaceChildren(...(hits.length ? [] : nothingFound(results, state)));
-  $("hits").replaceChildren(...hits.map((hit) => views.hit(hit, chosen)));
-  $("pages").replaceChildren(...views.pages(Number(state.page), results.pages));
-  showFacets(results.facets);
-}
-
-function nothingFound({ total, filters }, { q, like }) {
-  if (total) return views.notice("No such page", "The results end before it.");
-  if (filters.length) {
-    const clear = views.link({ facet: [] }, { class: "primary" }, "Remove the filters");
-    return views.notice("No results", "Nothing matches with these filters.", clear);
-  }
-  if (like) return views.notice("No results", "No other document shares its keyphrases.");
-  if (q) return views.notice("No results", "Check the spelling, or try other words.");
-  return views.notice("No documents yet", "Add some with indexer ingest.");
-}
-
-function showFacets(facets) {
-  const focused = document.activeElement.dataset.focus;
-  const { facet: chosen } = current();
-  $("facets").replaceChildren(...facets.map((facet) => views.facet(facet, chosen)));
-  $("no-facets").hidden = facets.length > 0;
-  if (focused === undefined) return;
-  const boxes = [...$("facets").querySelectorAll("input")];
-  (boxes.find((box) => box.value === focused) ?? boxes[0])?.focus({ preventScroll: true });
-}
-
-function showError({ message }) {
-  for (const id of ["status", "chips", "hits", "pages", "facets"]) $(id).replaceChildren();
-  $("match").hidden = true;
-  const again = views.element("a", { href: location.href, class: "primary" }, "Try again");
-  const start = views.element("a", { href: "?" }, "Start over");
-  $("notice").replaceChildren(...views.notice("The search failed", message, again, start));
-}
-
-const search = (q) => go(address({ q: q.trim(), like: "" }));
-const closeSuggestions = suggest($("query"), $("suggestions"), () => route("suggest"), search);
+const closeSuggestions = suggest(
+  $("query"),
+  $("suggestions"),
+  (q) => [route("suggest"), asked({ q, like: "", order: "count", page: "1" })],
+  (key) => go(address({ q: "", like: "", facet: [...new Set([...current().facet, key])] })),
+);
 const cancelFacetSearch = afterTyping($("facet-text"), async () => {
   try {
-    showFacets(await getFacets(route("facets"), asked({ facet_text: $("facet-text").value })));
+    showFacets(await getFacets(route("search"), asked({ facet_text: $("facet-text").value, size: 0 })));
   } catch (error) {
     if (!superseded(error)) showError(error);
   }
@@ -114,10 +124,13 @@ const cancelFacetSearch = afterTyping($("facet-text"), async () => {
 
 $("search").addEventListener("submit", (event) => {
   event.preventDefault();
-  search($("query").value);
+  go(address({ q: $("query").value.trim(), like: "" }));
 });
 $("facets").addEventListener("change", ({ target }) => go(address(toggled(target.value))));
-$("index").addEventListener("change", ({ target }) => go(`?${parameters({ index: target.value })}`));
+// Another index has other topics and fields, so only the query carries over.
+$("index").addEventListener("change", ({ target }) =>
+  go(address({ ...NO_FILTERS, index: target.value, q: $("query").value.trim() })),
+);
 for (const name of ["order", "match"]) {
   $(name).addEventListener("change", ({ target }) => go(address({ [name]: target.value })));
 }
@@ -125,6 +138,7 @@ for (const name of ["order", "match"]) {
 document.addEventListener("click", async (event) => {
   const link = event.target.closest("a");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  if (link.rel === "noreferrer") return rememberPlace(); // It leads to another site.
   event.preventDefault();
   if (link !== $("skip")) await go(link.href);
   // The link is gone once the page is redrawn, so the keyboard carries on from the results.
@@ -137,8 +151,17 @@ document.addEventListener("keydown", (event) => {
   $("query").select();
 });
 
+/** The browser would restore the place before the results are there to scroll through. */
+async function loadAndReturn() {
+  const place = history.state?.scrollY ?? 0;
+  await load();
+  scrollTo(0, place);
+}
+history.scrollRestoration = "manual";
+addEventListener("scrollend", () => $("results").ariaBusy === "true" || rememberPlace());
+addEventListener("popstate", loadAndReturn);
+
 const fitSidebar = () => ($("sidebar").open = !phone.matches);
 phone.addEventListener("change", fitSidebar);
-addEventListener("popstate", load);
 fitSidebar();
-load();
+loadAndReturn();

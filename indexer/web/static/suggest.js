@@ -1,25 +1,25 @@
 // The search box's suggestions: the ARIA combobox pattern, with focus kept in the box.
 
 import { afterTyping, channel, superseded } from "./api.js";
-import { element } from "./views.js";
+import { counted, element } from "./elements.js";
 
-/** `path()` gives the API route, and `choose(label)` is told of a pick. Returns `close`. */
-export function suggest(input, list, path, choose) {
+/** `request(typed)` gives the API's route and parameters, and `choose` gets the picked topic's key. */
+export function suggest(input, list, request, choose) {
   const get = channel();
-  let labels = [];
+  let offered = [];
   let active = -1;
 
   function show(facets) {
-    labels = facets.map(({ label }) => label);
-    list.replaceChildren(...labels.map(option));
+    offered = facets;
+    list.replaceChildren(...facets.map(option));
     list.hidden = !facets.length;
     input.setAttribute("aria-expanded", !list.hidden);
     activate(-1);
   }
 
-  function option(label, at) {
-    const made = element("li", { id: `suggestion-${at}`, role: "option" }, label);
-    made.addEventListener("click", () => choose(label));
+  function option({ key, label, count }, at) {
+    const made = element("li", { id: `suggestion-${at}`, role: "option" }, ...counted(label, count));
+    made.addEventListener("click", () => choose(key));
     return made;
   }
 
@@ -32,7 +32,7 @@ export function suggest(input, list, path, choose) {
   const cancel = afterTyping(input, async () => {
     if (!input.value.trim()) return close();
     try {
-      show(await get(path(), new URLSearchParams({ q: input.value })));
+      show(await get(...request(input.value)));
     } catch (error) {
       if (!superseded(error)) show([]); // The search itself will say what is wrong.
     }
@@ -46,10 +46,10 @@ export function suggest(input, list, path, choose) {
 
   input.addEventListener("keydown", (event) => {
     if (list.hidden || event.isComposing) return;
-    const stops = labels.length + 1; // The typed text is a stop too.
+    const stops = offered.length + 1; // The typed text is a stop too.
     if (event.key === "ArrowDown") activate(((active + 2) % stops) - 1);
     else if (event.key === "ArrowUp") activate(((active + stops) % stops) - 1);
-    else if (event.key === "Enter" && active >= 0) choose(labels[active]);
+    else if (event.key === "Enter" && active >= 0) choose(offered[active].key);
     else if (event.key === "Escape") close();
     else return;
     event.preventDefault();

@@ -1,0 +1,95 @@
+"""Marking a query's words in a text, and cutting the best snippet from it.
+
+The server's highlighter is not used. It refuses long texts, cuts through HTML, and does not say
+where it has cut.
+"""
+
+import itertools
+import re
+from collections.abc import Iterator
+
+from indexer.search import words
+from indexer.text.characters import normal_form
+from indexer.text.languages import Language
+
+SNIPPET, LEAD = 260, 80
+"""A snippet's length, and the most characters before its first match."""
+MATCHES_READ = 60
+SENTENCE_START = re.compile(r"(?s:.*)(?:[.!?] |\n|。)")
+JOINT = ("", " ", "-")
+
+Match = tuple[int, int, str]
+"""Where a word starts and ends, and its stem."""
+Parts = list[str]
+"""Pieces of a text that alternate between plain and matched, starting with plain."""
+
+
+class Marker:
+    """Matches words by their stems, whatever their case and accents."""
+
+    def __init__(self, query: str, language: Language) -> None:
+        self._language = language
+        asked = words.content_words(query, language) or words.all_words(query)
+        folded = [words.folded(word) for word in asked]
+        self._stems = set(map(self._stem, folded))
+        self._capitals = set(words.stop_words_in_capitals(query, language))
+        starts = {stem[: max(len(stem) - 2, 2)] for stem in self._stems}  # "bodi" finds "body".
+        starts |= set(map(str.lower, self._capitals))
+        choices = [re.escape(each) for each in starts if words.is_unspaced(each)]
+        if spaced := [each for each in starts if not words.is_unspaced(each)]:
+            rest = rf"{words.LETTER}*+(?>(?:[.'’]{words.LETTER}++)*)"
+            choices.append(rf"(?<!{words.LETTER})(?:{'|'.join(map(re.escape, spaced))}){rest}")
+        # A lookahead, as pairs of Chinese characters overlap.
+        self._pattern = re.compile(f"(?=({'|'.join(choices)}))") if choices else None
+
+    def parts(self, text: str) -> Parts:
+        return _split(text := composed(text), list(self._matches(text)))
+
+    def snippet(self, text: str) -> Parts:
+        """The stretch that has the most of the query's words, with "…" wherever it is cut."""
+        text = composed(text)
+        matches = list(itertools.islice(self._matches(text), MATCHES_READ))
+
+        def variety(first: Match) -> int:
+            return len({stem for at, _, stem in matches if 0 <= at - first[0] < SNIPPET - LEAD})
+
+        anchor = max(matches, key=variety)[0] if matches else 0
+        start = max(min(anchor - LEAD, len(text) - SNIPPET), 0)
+        if start:
+            sentence = SENTENCE_START.match(text, start, anchor)
+            start = sentence.end() if sentence else text.find(" ", start, anchor) + 1 or start
+        cut = shortened(" ".join(text[start : start + 2 * SNIPPET].split()), SNIPPET)
+        is_more = len(text) > start + 2 * SNIPPET and not cut.endswith("…")
+        return self.parts("… " * bool(start) + cut + " …" * is_more)
+
+    def _matches(self, text: str) -> Iterator[Match]:
+        for found in self._pattern.finditer(words.folded(text)) if self._pattern else ():
+            (start, end), stem = found.span(1), self._stem(found[1])
+            if stem in self._stems or text[start:end] in self._capitals:
+                yield start, end, stem
+
+    def _stem(self, word: str) -> str:
+        word = word.removesuffix("'s").removesuffix("’s")
+        return next(iter(self._language.stems(word)), word)
+
+
+def composed(text: str) -> str:
+    return text if text.isascii() else normal_form("NFC", text)
+
+
+def shortened(text: str, length: int) -> str:
+    """At most about `length` characters, cut between words."""
+    if len(text) <= length:
+        return text
+    return f"{text[: max(text.rfind(' ', length // 2, length + 1), 0) or length].rstrip()} …"
+
+
+def _split(text: str, matches: list[Match]) -> Parts:
+    """Neighbouring matches get one mark."""
+    edges = [0]
+    for start, end, _ in matches:
+        if len(edges) > 1 and text[edges[-1] : start] in JOINT:
+            edges[-1] = max(edges[-1], end)
+        else:
+            edges += start, end
+    return [text[start:end] for start, end in itertools.pairwise([*edges, len(text)])]
