@@ -1,6 +1,6 @@
 """The API's latency with facets and feedback, beside a plain match with one terms aggregation.
 
-    python -m benchmarks.search FOLDER... [--documents 100000] [--url URL] [--index NAME]
+    python -m benchmarks.search FOLDER... [--documents 100000] [--encoder NAME] [--index NAME]
 
 Folders are in BEIR's layout. Without --index, their texts are mixed into a scratch index of the
 given size. Every timed query is new to the server and to the API, and one runs at a time.
@@ -113,6 +113,7 @@ def main() -> None:
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--documents", type=int, default=100_000)
     parser.add_argument("--queries", type=int, default=400)
+    parser.add_argument("--encoder", default="static", help="contextual adds the stored vectors")
     parser.add_argument("--url", help="the server, if not INDEXER_URL or the local one")
     parser.add_argument("--index", help="an index that has index terms already")
     arguments = parser.parse_args()
@@ -128,7 +129,8 @@ def main() -> None:
         else:
             with LocalPool() as pool:
                 records = mixed(datasets, arguments.documents)
-                searcher = stack.enter_context(scratch_index(connect(), records, {}, pool))
+                changes = {"encoder": arguments.encoder}
+                searcher = stack.enter_context(scratch_index(connect(), records, changes, pool))
         http = stack.enter_context(served(searcher.collection.name))
         measure(searcher, http, queries, arguments.queries)
 

@@ -139,8 +139,10 @@ def _summary(settings: "IndexSettings") -> str:
     if not settings.enabled:
         return "terms removed"
     options, fields = settings.options, ", ".join(settings.fields) or "no fields yet"
+    is_auto = options.language == "auto"
+    language = f"auto (mainly {options.main_language})" if is_auto else options.language
     return printable(
         f"{fields} -> {settings.target}; top {options.top}, "
-        f"method {options.method}, encoder {options.encoder}, language {options.language}, "
+        f"method {options.method}, encoder {options.encoder}, language {language}, "
         f"topics {TOPIC_MODES[settings.topics]}"
     )

@@ -5,7 +5,7 @@ import json
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from elasticsearch import ApiError, Elasticsearch
@@ -166,11 +166,7 @@ class Collection:
 
     def topic_key(self, label: str) -> str:
         """The key whose filter finds exactly the documents that have this label."""
-        vocabulary = self.vocabulary
-        if vocabulary and (concept := vocabulary.by_label.get(label)):
-            names = (vocabulary.topic(concept).key, label)
-            return next(name for name in names if vocabulary.find(name) == concept)
-        return FORMER_TOPIC + label
+        return _topic_key(self.vocabulary, label)
 
     def search(self, body: Json) -> Json:
         return self.search_many([body])[0]
@@ -197,6 +193,14 @@ class Collection:
         # Replicas score and break ties differently, so every page of a query asks the same ones.
         query = json.dumps(body.get("query")).encode()
         return {"preference": f"{zlib.crc32(query):x}", "allow_partial_search_results": False}
+
+
+@lru_cache(10_000)
+def _topic_key(vocabulary: Vocabulary | None, label: str) -> str:
+    if vocabulary and (concept := vocabulary.by_label.get(label)):
+        names = (vocabulary.topic(concept).key, label)
+        return next(name for name in names if vocabulary.find(name) == concept)
+    return FORMER_TOPIC + label
 
 
 def _refusal(status: int, body: object) -> IndexerError:

@@ -59,7 +59,10 @@ class OwnFields:
             ("--link-field", filter(None, [self.link]), strings),
         ):
             if unknown := [name for name in wanted if name not in usable]:
-                choices = printable(", ".join(sorted(each for each in usable if each[0] != "_")), 1000) or "none"
+                choices = (
+                    printable(", ".join(sorted(each for each in usable if each[0] != "_")), 1000)
+                    or "none"
+                )
                 raise IndexerError(f"{flag} cannot take {unknown[0]!r}. It can take: {choices}.")
 
 

@@ -35,12 +35,12 @@ class Marker:
         self._capitals = set(words.stop_words_in_capitals(query, language))
         starts = {stem[: max(len(stem) - 2, 2)] for stem in self._stems}  # "bodi" finds "body".
         starts |= set(map(str.lower, self._capitals))
-        choices = [re.escape(each) for each in starts if words.is_unspaced(each)]
-        if spaced := [each for each in starts if not words.is_unspaced(each)]:
-            rest = rf"{words.LETTER}*+(?>(?:[.'’]{words.LETTER}++)*)"
-            choices.append(rf"(?<!{words.LETTER})(?:{'|'.join(map(re.escape, spaced))}){rest}")
-        # A lookahead, as pairs of Chinese characters overlap.
-        self._pattern = re.compile(f"(?=({'|'.join(choices)}))") if choices else None
+        # Only a word's start is looked for, as a pattern with whole alphabets compiles slowly.
+        choices = (
+            re.escape(each) if words.is_unspaced(each) else rf"(?<![a-z0-9_]){re.escape(each)}"
+            for each in starts
+        )
+        self._starts = re.compile(f"(?={'|'.join(choices) or '(?!)'})")
 
     def parts(self, text: str) -> Parts:
         return _split(text := composed(text), list(self._matches(text)))
@@ -63,10 +63,13 @@ class Marker:
         return self.parts("… " * bool(start) + cut + " …" * is_more)
 
     def _matches(self, text: str) -> Iterator[Match]:
-        for found in self._pattern.finditer(words.folded(text)) if self._pattern else ():
-            (start, end), stem = found.span(1), self._stem(found[1])
-            if stem in self._stems or text[start:end] in self._capitals:
-                yield start, end, stem
+        if not (self._stems or self._capitals):
+            return
+        for found in self._starts.finditer(folded := words.folded(text)):
+            if word := words.WORD.match(folded, start := found.start()):
+                stem = self._stem(folded[start : (end := max(word.end(), word.end(1)))])
+                if stem in self._stems or text[start:end] in self._capitals:
+                    yield start, end, stem
 
     def _stem(self, word: str) -> str:
         word = word.removesuffix("'s").removesuffix("’s")

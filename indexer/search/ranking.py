@@ -12,8 +12,10 @@ from indexer.search.collection import Collection
 from indexer.search.model import Json, RankingWeights
 from indexer.search.topicality import topicality
 
-WINDOW = 500
+WINDOW = 300
 """How many of each shard's best matches are reordered. It is the same for every page."""
+FIRST_WINDOW = 100
+"""The same in the search before, whose best hits give feedback or have their vectors read."""
 PAIR = 3
 """The weight of two query words side by side in a keyphrase, relative to the boost."""
 EXACT = 1.5
@@ -22,8 +24,8 @@ BROAD_QUERY = 5
 """From this many content words on, feedback and vectors have their whole weight."""
 CONFIDENT = 0.9
 """Feedback fades as the third hit falls below this share of the best one's score."""
-VECTOR_POOL, VECTOR_STEP = 100, 0.01
-"""How many hits have their vectors read. Their gains are rounded, so that they share clauses."""
+VECTOR_STEP = 0.01
+"""Gains from vectors are rounded to this, so that hits can share a clause."""
 FEEDBACK_DOCUMENTS = 5
 FEEDBACK_WORDS = 30
 SHARPNESS = 8
@@ -57,7 +59,7 @@ def ranked(collection: Collection, matching: Json, text: str, ranking: RankingWe
     if ranking.boost and text:
         boost = ranking.boost * (1 + breadth) / 2
         signals += _boosts(collection, words.shortened(text, room - borrowed), boost)
-    so_far = _rescored(collection, matching, signals)
+    so_far = _rescored(collection, matching, signals, FIRST_WINDOW)
     if breadth and ranking.vector and vectors.has_vectors(collection):
         signals += _nearness(collection, so_far, text, ranking.vector * breadth)
     elif breadth and ranking.feedback and topical:
@@ -65,14 +67,14 @@ def ranked(collection: Collection, matching: Json, text: str, ranking: RankingWe
         phrase = [collection.field("phrase")]
         for word, share in _feedback(collection, so_far, borrowed).items():
             signals.append(query.text_match(collection, word, total * share, also=phrase))
-    return _rescored(collection, matching, signals)
+    return _rescored(collection, matching, signals, WINDOW)
 
 
-def _rescored(collection: Collection, matching: Json, signals: list[Json]) -> Json:
+def _rescored(collection: Collection, matching: Json, signals: list[Json], window: int) -> Json:
     if not signals:
         return {"query": matching}
     rescore = {"rescore_query": query.combined(should=signals)}
-    window = min(WINDOW, collection.rescore_limit)
+    window = min(window, collection.rescore_limit)
     return {"query": matching, "rescore": {"window_size": window, "query": rescore}}
 
 
@@ -94,7 +96,7 @@ def _nearness(collection: Collection, body: Json, text: str, weight: float) -> l
     The server then ranks and pages as ever, with no plugin, and every page sees the same gains.
     """
     best = {
-        "size": min(VECTOR_POOL, collection.rescore_limit),
+        "size": min(FIRST_WINDOW, collection.rescore_limit),
         "_source": vectors.source(collection),
     }
     hits = collection.search({**body, **best, "track_total_hits": False})["hits"]["hits"]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from indexer.core.documents import Topic
 from indexer.core.errors import IndexerError
+from indexer.core.options import REVISION
 from indexer.text.keys import phrase_key
 from indexer.text.languages import Language
 
@@ -64,6 +65,8 @@ class Vocabulary:
     """For a file that was exported, the `id` of the vocabulary that it was made from."""
     path: str = ""
     """The file that it was read from, if it has labels in several languages to choose from."""
+    _keys: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Those of its labels and variants, if they were stored. Computing 50,000 takes seconds."""
     _assigners: dict[str, "Assigner"] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
@@ -97,7 +100,7 @@ class Vocabulary:
         )
 
     def key(self, phrase: str) -> str:
-        return phrase_key(phrase, self.language)
+        return self._keys.get(phrase) or phrase_key(phrase, self.language)
 
     def topic(self, concept: Concept) -> Topic:
         return Topic(self.key(concept.variants[0]), concept.label, concept.uri)
@@ -147,6 +150,8 @@ class Vocabulary:
             "language": self.language,
             "is_closed": self.is_closed,
             "concepts": self.concepts,
+            "revision": REVISION,
+            "keys": [self.key(name) for name in _names(self.concepts)],
         }
 
     @classmethod
@@ -154,7 +159,14 @@ class Vocabulary:
         if stored["format"] > FORMAT:
             raise IndexerError("A later release has stored this vocabulary: upgrade this node.")
         rows = ([tuple(v) if isinstance(v, list) else v for v in row] for row in stored["concepts"])
-        return cls(tuple(map(Concept._make, rows)), stored["language"], stored["is_closed"])
+        concepts = tuple(map(Concept._make, rows))
+        is_current = stored.get("revision") == REVISION
+        keys = dict(zip(_names(concepts), stored["keys"], strict=True)) if is_current else {}
+        return cls(concepts, stored["language"], stored["is_closed"], _keys=keys)
+
+
+def _names(concepts: Iterable[Concept]) -> Iterable[str]:
+    return dict.fromkeys(name for each in concepts for name in (each.label, *each.variants))
 
 
 def _glob(parts: list[str]) -> str:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from indexer.core.arrays import Floats, Hashes, Ints, find, group, spread
 from indexer.extraction.method import Signals
-from indexer.text.hashes import hash_bags, hash_keys, in_document
+from indexer.text.hashes import POWERS, hash_bags, hash_keys, in_document
 from indexer.text.keys import phrase_key
 from indexer.text.languages import Language
 from indexer.text.tagged import Texts
@@ -21,6 +21,7 @@ from indexer.vocabulary.concepts import Concept
 from indexer.vocabulary.mentions import (
     Mentions,
     PhraseTable,
+    Sieve,
     Uses,
     is_acronym,
     may_mention,
@@ -108,9 +109,11 @@ class ScatteredTerms:
         terms = [number for number, bag in enumerate(bags) if len(bag) > 1]
         used = Counter(stem for number in terms for stem in bags[number])
         # A term is looked up by the stem that the fewest others have, which keeps lists short.
-        leads = hash_bags([[min(bags[number], key=used.__getitem__)] for number in terms])
+        rarest = [sorted(bags[number], key=used.__getitem__) for number in terms]
+        leads, seconds = (hash_bags([[stems[place]] for stems in rarest]) for place in (0, 1))
         order = leads.argsort(kind="stable")
-        self._leads, self._terms = leads[order], np.array(terms, np.intp)[order]
+        self._leads, self._seconds = leads[order], seconds[order]
+        self._terms = np.array(terms, np.intp)[order]
         self._stems: Hashes = hash_bags([[stem] for bag in bags for stem in bag])
         self._edges = np.cumsum([0, *map(len, bags)])
 
@@ -122,8 +125,13 @@ class ScatteredTerms:
             in_document(texts.documents[words], stems), return_index=True, return_counts=True
         )
         starts, ends = (self._leads.searchsorted(stems[firsts], side) for side in ("left", "right"))
-        terms = self._terms[spread(starts, ends)[0]]
-        documents = texts.documents[words[firsts]].repeat(ends - starts)
+        led, documents = (
+            spread(starts, ends)[0],
+            texts.documents[words[firsts]].repeat(ends - starts),
+        )
+        # Nearly all of those terms lack their second stem, which a sieve shows most quickly.
+        kept = Sieve(ids * POWERS[1]).passes(in_document(documents, self._seconds[led]) * POWERS[1])
+        terms, documents = self._terms[led[kept]], documents[kept]
 
         sizes = self._edges[terms + 1] - self._edges[terms]
         places, offsets = spread(self._edges[terms], self._edges[terms + 1])

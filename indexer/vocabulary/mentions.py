@@ -16,15 +16,25 @@ LONGEST = 8
 """The most words in a mention."""
 
 
+class Sieve:
+    """Turns away most hashes that are not among the given ones, before a slower exact search."""
+
+    def __init__(self, hashes: Hashes) -> None:
+        self._cells = np.zeros(2**SIEVE_BITS, np.bool_)
+        self._cells[_cell(hashes)] = True
+
+    def passes(self, hashes: Hashes) -> Bools:
+        return self._cells.take(_cell(hashes))
+
+
 class PhraseTable:
-    """Finds spans by their hashes. A sieve turns most away before the slower exact search."""
+    """Finds spans by their hashes."""
 
     def __init__(self, hashes: Hashes, *, longest: int, by_stems: bool = False) -> None:
         """Of phrases that have the same hash, the first is found."""
         self._hashes, self._numbers = np.unique(hashes, return_index=True)
         self._longest, self._by_stems = min(longest, LONGEST), by_stems
-        self._sieve = np.zeros(2**SIEVE_BITS, np.bool_)
-        self._sieve[_cell(hashes)] = True
+        self._sieve = Sieve(hashes)
 
     def find(self, texts: Texts) -> tuple[Spans, Ints]:
         """The spans that are one of the phrases, whatever their tags, and that phrase's number."""
@@ -36,9 +46,7 @@ class PhraseTable:
         for length in range(1, self._longest + 1):
             starts = starts[may_go_on.take(starts + (length - 1))]
             found = hasher(starts, starts + length)
-            passed = (
-                self._sieve.take(_cell(found)) & is_edge.take(starts + (length - 1))
-            ).nonzero()[0]
+            passed = (self._sieve.passes(found) & is_edge.take(starts + (length - 1))).nonzero()[0]
             packed.append(starts.take(passed) << 4 | length)
             hashes.append(found.take(passed))
         known, places = find(self._hashes, np.concatenate(hashes))

@@ -62,8 +62,8 @@ def test_the_keyboard_is_enough(page):
     assert "coral" in settled(page, order="significance", facet="coral reef")[0]
 
     page.locator("#facet-text").focus()
-    page.keyboard.type("oce")
-    expect(page.locator("#facets li").first).to_contain_text("ocean")
+    page.keyboard.type("cli")
+    expect(page.locator("#facets li").first).to_contain_text("climate")
     page.keyboard.press("Tab")
     key = page.locator(":focus").input_value()
     page.keyboard.press("Space")

@@ -208,7 +208,7 @@ def test_a_words_topicality_never_passes_one(client, index):
 @pytest.mark.slow
 def test_stored_vectors_rank_by_meaning_and_pages_still_tile(client, index):
     texts = {
-        "river": "The bank of the river was steep and muddy after the flood.",
+        "river": "The river bank was muddy.",
         "money": "The bank raised the interest on a mortgage, a loan for buying a house.",
         **{f"other{n}": f"A blood bank keeps {n} bags cold." for n in range(8)},
     }
@@ -216,7 +216,7 @@ def test_stored_vectors_rank_by_meaning_and_pages_still_tile(client, index):
     list(ingest(client, index, records, on_error=refuse))
     reindex(client, index, Choices(options={"encoder": "contextual"}))
     searcher, question = Searcher(client, index), "which bank lends money to borrowers cheaply"
-    assert ranked(searcher, question, RankingWeights(feedback=0, vector=0))[0] != "money"
+    assert ranked(searcher, question, PLAIN)[0] == "river"
     whole = ids(searcher.search(SearchRequest(query=question)))
     assert whole[0] == "money" and sorted(whole) == sorted(texts)
     pages = (searcher.search(SearchRequest(query=question, size=3, page=n)) for n in range(1, 5))
