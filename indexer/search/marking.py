@@ -14,7 +14,7 @@ from indexer.text.languages import Language
 
 SNIPPET, LEAD = 260, 80
 """A snippet's length, and the most characters before its first match."""
-MATCHES_READ = 60
+MATCHES_READ, LONGEST_WORD = 60, 100
 SENTENCE_START = re.compile(r"(?s:.*)(?:[.!?] |\n|。)")
 JOINT = ("", " ", "-")
 
@@ -66,7 +66,7 @@ class Marker:
         if not (self._stems or self._capitals):
             return
         for found in self._starts.finditer(folded := words.folded(text)):
-            if word := words.WORD.match(folded, start := found.start()):
+            if word := words.WORD.match(folded, start := found.start(), start + LONGEST_WORD):
                 stem = self._stem(folded[start : (end := max(word.end(), word.end(1)))])
                 if stem in self._stems or text[start:end] in self._capitals:
                     yield start, end, stem

@@ -6,10 +6,12 @@ word in them. Such a sequence is a unit if it recurs, and its other words seldom
 
 import numpy as np
 
-from indexer.core.arrays import Bools, Ints, group
+from indexer.core.arrays import Bools, Ints, group, ranks
 from indexer.text.tagged import Texts
 
 FEWEST = 3
+MOST_CHECKED = 500
+"""Each check reads the whole text, so only this many of a text's sequences are checked."""
 LONGEST_JOINT = 3
 """The most function words in a row inside a unit."""
 LOOSEST, TIGHTEST = 0.5, 0.75
@@ -60,4 +62,7 @@ def _proposals(texts: Texts, is_joint: Bools) -> tuple[Ints, Ints]:
     distinct, numbers = group(texts.ids(firsts, lasts))
     # Only an article shows that a sequence starts with its joint, and one article is enough.
     is_wanted = (np.bincount(numbers) >= FEWEST - 1) | (distinct >= len(firsts) - leading.sum())
-    return firsts[distinct[is_wanted]], lasts[distinct[is_wanted]]
+    wanted = distinct[is_wanted]
+    wanted = wanted[firsts[wanted].argsort(kind="stable")]
+    wanted = wanted[ranks(texts.documents[firsts[wanted]]) < MOST_CHECKED]
+    return firsts[wanted], lasts[wanted]
