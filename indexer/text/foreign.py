@@ -12,7 +12,7 @@ FEWEST = 2
 
 
 def blank_foreign_sentences(texts: Texts) -> None:
-    """Tag as punctuation each sentence in which other languages' stop words outnumber its own."""
+    """Tag as full stops the sentences in which other languages' stop words outnumber their own."""
     places = texts.traits["foreign"].nonzero()[0]
     if len(places) < FEWEST:
         return
@@ -22,4 +22,4 @@ def blank_foreign_sentences(texts: Texts) -> None:
     if len(sentences):
         starts, ends = stops[sentences - 1] + 1, stops[sentences]
         is_foreign = counts > texts.count(texts.traits["stop word"], starts, ends)
-        texts.codes[spread(starts[is_foreign], ends[is_foreign])[0]] = ord(",")
+        texts.codes[spread(starts[is_foreign], ends[is_foreign])[0]] = ord(".")
