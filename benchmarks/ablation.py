@@ -10,11 +10,11 @@ import numpy as np
 import typer
 
 from indexer import Extractor
-from indexer.core.arrays import Floats, unit
+from indexer.core.arrays import Floats, Ints, unit
 from indexer.evaluation.keyphrases import evaluate
 from indexer.extraction.candidates import Candidates
 from indexer.extraction.default import ranking
-from indexer.extraction.default.meaning import Meaning, static_meaning
+from indexer.extraction.default.ranking import edge_weights
 from indexer.extraction.graph import edge_meaning
 from indexer.extraction.papers.subject import centre, passages
 from indexer.reading.labels import read_labelled
@@ -25,22 +25,21 @@ def sharpened(power: float) -> object:
     return lambda *arguments: edge_meaning(*arguments) ** power
 
 
-def contextual(texts: Texts, candidates: Candidates, *others: object) -> Meaning:
-    """Sum the encoder's centred vectors over each candidate's occurrences, and over each text."""
-    stages = CONTEXTUAL.stages
-    words = np.zeros((len(texts.codes) + 1, len(centre(stages.main.encoder, stages.main.language))))
+def contextual(texts: Texts, candidates: Candidates, nodes: Ints, _: Floats, point: str) -> Floats:
+    """Edges from the encoder's centred vectors, summed over each candidate and over each text."""
+    encoder = CONTEXTUAL.stages.main.encoder
+    shared = centre(encoder, CONTEXTUAL.stages.main.language)
+    words = np.zeros((len(texts.codes) + 1, len(shared)))
     for number, start in enumerate(texts.starts):
         text = texts.only(number)
         for part in passages(text):
-            (vectors,) = stages.main.encoder.encode([text.words[part]])
-            words[start + part.start + 1 : start + part.stop + 1] = vectors - centre(
-                stages.main.encoder, stages.main.language
-            )
+            (vectors,) = encoder.encode([text.words[part]])
+            words[start + part.start + 1 : start + part.stop + 1] = vectors - shared
     sums: Floats = words.cumsum(0)
     phrases = np.zeros((len(candidates), sums.shape[1]))
     np.add.at(phrases, candidates.owners, sums[candidates.ends] - sums[candidates.starts])
-    signals = static_meaning(texts, candidates, *others).signals
-    return Meaning(unit(phrases), sums[texts.ends] - sums[texts.starts], signals)
+    with patch.object(ranking, "phrase_vectors", lambda *_: unit(phrases)[nodes.ravel()]):
+        return edge_weights(texts, candidates, nodes, sums[texts.ends] - sums[texts.starts], point)
 
 
 CONTEXTUAL = Extractor(encoder="contextual", device="cpu")
@@ -51,7 +50,7 @@ VARIANTS = {
     "Their cosines squared": {"edge_meaning": sharpened(2)},
     "To the fourth power": {"edge_meaning": sharpened(4)},
     "To the eighth power": {"edge_meaning": sharpened(8)},
-    "Midpoints of contextual vectors": {"static_meaning": contextual},
+    "Midpoints of contextual vectors": {"edge_weights": contextual},
 }
 
 

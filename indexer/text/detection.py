@@ -13,15 +13,15 @@ from indexer.core.options import LanguageCode
 from indexer.text.cleaning import clean
 from indexer.text.languages import LANGUAGES
 
-SLICES, SLICE = 6, 160
-"""A text is judged by this many slices of so many characters, evenly spread."""
-OWN_SHARE, OWN_WORDS = 0.14, 3
-"""The model is not asked about a text that has this much of the main language's own stop words."""
+GLANCE, SLICES, SLICE = 2, 6, 160
+"""A text is judged by a few slices of so many characters, evenly spread."""
+STOP_SHARE, OWN_SHARE, OWN_WORDS = 0.2, 0.08, 3
+"""A glance settles a text with this many of the main language's stop words, and of its very own."""
 SURE = ((20, 0.4), (8, 0.6), (3, 0.9))
 """From how many words on, what probability is enough. Fewer words than the last are never."""
 SURE_TO_SKIP = 0.6
 """A text loses all its phrases if its language is one that we lack, so that takes at least this."""
-CLEAR_MAJORITY, OPENING = 2 / 3, 10_000
+CLEAR_MAJORITY, LONG, OPENING = 2 / 3, 2000, 10_000
 HAN, KANA = re.compile("[\u4e00-\u9fff]+"), re.compile("[\u3041-\u30fa]+")
 FEWEST_CHARACTERS, JAPANESE_HEADING = 4, 20
 
@@ -29,13 +29,10 @@ FEWEST_CHARACTERS, JAPANESE_HEADING = 4, 20
 def detect(prose: Document, main: str) -> str:
     """The ISO 639 code of a cleaned document's language, or `main` if that is in doubt."""
     text = f"{prose.title} {prose.text}"
-    step = max(len(text) // SLICES, SLICE)
-    sample = "".join([text[start : start + SLICE] for start in range(0, len(text), step)])
-    chunks = sample.split()
-    own = list(filter(_own_stop_words(main).__contains__, chunks))
-    if len(own) >= OWN_SHARE * len(chunks) and len(set(own)) >= OWN_WORDS:
+    if main and _reads_like(_sample(text, GLANCE if len(text) < LONG else SLICES).split(), main):
         return main
-    words = sum(map(str.isalpha, chunks))
+    sample = _sample(text, SLICES)
+    words = sum(map(str.isalpha, sample.split()))
     if not sample.isascii() and (unspaced := _chinese_or_japanese(sample, words, main)):
         return unspaced
     code, chance = _best_guess(sample)
@@ -55,11 +52,26 @@ def main_language(
     return best if is_enough else earlier or "en"
 
 
+def _sample(text: str, slices: int) -> str:
+    if (step := len(text) // slices) <= SLICE:
+        return text
+    starts = range((step - SLICE) // 2, slices * step, step)
+    return " ".join([text[start : start + SLICE] for start in starts])
+
+
+def _reads_like(words: list[str], code: str) -> bool:
+    """Whether the stop words leave no doubt, which takes a tenth of the model's time to see."""
+    stop_words = list(filter(LANGUAGES[code].stop_words.__contains__, words))
+    own = list(filter(_own_stop_words(code).__contains__, stop_words))
+    is_enough = len(stop_words) >= STOP_SHARE * len(words) and len(own) >= OWN_SHARE * len(words)
+    return is_enough and len(set(own)) >= OWN_WORDS
+
+
 @functools.cache
 def _own_stop_words(code: str) -> frozenset[str]:
     """The stop words that a language shares with none of our others."""
-    own = LANGUAGES[code].stop_words if code else frozenset()
-    return own.difference(*(each.stop_words for each in LANGUAGES.values() if each.code != code))
+    others = (each.stop_words for each in LANGUAGES.values() if each.code != code)
+    return LANGUAGES[code].stop_words.difference(*others)
 
 
 def _chinese_or_japanese(sample: str, other_words: int, main: str) -> str | None:

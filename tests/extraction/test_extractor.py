@@ -170,3 +170,15 @@ heavy = {"spacy", "torch", "scipy", "onnxruntime", "huggingface_hub", "rattler"}
 print(*heavy & set(sys.modules), end="")
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == ""
+
+
+def test_words_get_the_pieces_that_the_tokenizer_gives(extractor):
+    splitter = extractor.stages.main.reader.lexicon.static.splitter
+
+    @settings(max_examples=300, derandomize=True, deadline=None)
+    @given(st.text("aeiouNRST019_-.+'é機", min_size=1, max_size=20))
+    def check(word):
+        expected = splitter.tokenizer.encode(word, add_special_tokens=False).ids
+        assert splitter.split([word])[0].tolist() == expected
+
+    check()

@@ -11,10 +11,10 @@ from indexer.text.tagged import Texts
 def rarer_forms(texts: Texts, phrases: Spans) -> tuple[Spans, Spans]:
     """For each such compound, an occurrence of its rarer form, and one of its commoner form."""
     short = phrases.only(phrases.ends - phrases.starts <= 2)
-    first, last = texts.traits.take(short.starts), texts.traits.take(short.ends - 1)
+    first = {name: texts.traits[name][short.starts] for name in ("hash", "size", "closed")}
     is_pair = short.ends - short.starts == 2
     is_open = is_pair | (first["hash"] != first["closed"])
-    pairs = closed_up(first["hash"], first["size"], last["hash"])
+    pairs = closed_up(first["hash"], first["size"], texts.traits["hash"][short.ends - 1])
     ids = in_document(texts.documents.take(short.starts), np.where(is_pair, pairs, first["closed"]))
     opened, closed = is_open.nonzero()[0], (~is_open).nonzero()[0]
     opened = opened[find(np.sort(ids[closed]), ids[opened])[0]]

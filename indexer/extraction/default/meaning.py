@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from indexer.core.arrays import Floats, ranks, spread, unit
-from indexer.extraction.candidates import Candidates
+from indexer.core.arrays import Floats, Ints, ranks, spread, unit
+from indexer.extraction.candidates import Candidates, Spans
 from indexer.extraction.method import Signals
 from indexer.extraction.sif import sif_weights
 from indexer.models.encoders import Encoder
@@ -22,8 +22,6 @@ OPENING_WORDS = 126
 
 
 class Meaning(NamedTuple):
-    phrases: Floats
-    """For each candidate, the SIF sum of its words' static vectors."""
     documents: Floats
     signals: Signals
 
@@ -31,32 +29,45 @@ class Meaning(NamedTuple):
 def static_meaning(
     texts: Texts, candidates: Candidates, static: WordVectors, language: Language
 ) -> Meaning:
-    """Sum vectors, and compare each candidate's words with their text and with the weak words."""
+    """Compare each candidate's words with their text, and with the weak words."""
     documents = document_vectors(texts)
     # Rounded to integers like the words' vectors, these give products that are exact.
-    directions = np.rint(unit(documents) * LENGTH)
-    weak = plain_direction(static, language)
+    directions = np.empty((*documents.shape, 2), np.float32)
+    directions[..., 0] = np.rint(unit(documents) * LENGTH)
+    directions[..., 1] = plain_direction(static, language)
     starts, ends = candidates.spans
-    (places, offsets), lengths = spread(starts, ends), ends - starts
-    vectors = texts.vectors.take(places, axis=0).astype(np.float32)
-    own_direction = directions.take(candidates.documents.repeat(lengths), axis=0)
-    related, plain = (
-        np.einsum("ij,ij->i", vectors, own_direction) / LENGTH**2,
-        vectors @ weak / LENGTH**2,
-    )
+    places, offsets = spread(starts, ends)
+    vectors, products = texts.vectors.take(places, axis=0), np.empty((len(places), 2), np.float32)
+    edges = np.append(offsets, len(places))[
+        candidates.documents.searchsorted(range(len(texts) + 1))
+    ]
+    # A document at a time, so that its vectors stay in the processor's cache.
+    for own, (start, end) in zip(directions, itertools.pairwise(edges.tolist()), strict=True):
+        np.matmul(vectors[start:end].astype(np.float32), own, out=products[start:end])
+    related, plain = products.T / LENGTH**2
+    heads = offsets if language.head_first else offsets + ends - starts - 1
     signals = {
         "least related word": np.minimum.reduceat(related, offsets),
         "plainest word": np.maximum.reduceat(plain, offsets),
-        "plainness of the head": plain.take(
-            offsets if language.head_first else offsets + lengths - 1
-        ),
+        "plainness of the head": plain.take(heads),
     }
-    vectors *= sif_weights(texts.traits["rarity"][places])[:, None]
-    phrases = vectors.take(offsets, axis=0)
+    return Meaning(documents, signals)
+
+
+def phrase_vectors(texts: Texts, spans: Spans) -> Floats:
+    """For each span, the SIF sum of its words' static vectors."""
+    rarities, lengths = texts.traits["rarity"], spans.ends - spans.starts
+
+    def weighted(places: Ints) -> Floats:
+        vectors: Floats = texts.vectors.take(places, axis=0).astype(np.float32)
+        vectors *= sif_weights(rarities[places])[:, None]
+        return vectors
+
+    sums = weighted(spans.starts)
     for step in range(1, lengths.max(initial=0)):  # All second words, then all third ones.
         longer = (lengths > step).nonzero()[0]
-        phrases[longer] += vectors.take(offsets.take(longer) + step, axis=0)
-    return Meaning(phrases, documents, signals)
+        sums[longer] += weighted(spans.starts.take(longer) + step)
+    return sums
 
 
 def document_vectors(texts: Texts) -> Floats:

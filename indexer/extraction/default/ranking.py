@@ -13,9 +13,10 @@ from indexer.core.arrays import Floats, Ints, ranks
 from indexer.core.options import EdgePoint
 from indexer.extraction.candidates import Candidates, Spans
 from indexer.extraction.default import prior, signals
-from indexer.extraction.default.meaning import Meaning, contextual_meaning, static_meaning
+from indexer.extraction.default.meaning import contextual_meaning, phrase_vectors, static_meaning
 from indexer.extraction.graph import edge_meaning, pagerank, proximity
 from indexer.extraction.method import Batch, Edge, Ranking, Signals
+from indexer.text.tagged import Texts
 
 FINALISTS = 40
 """How many of a document's candidates get the signals that need vectors."""
@@ -47,7 +48,7 @@ def rank(batch: Batch) -> Ranking:
 
     nodes = graph_nodes(candidates, scores, len(texts))
     restart = np.append(scores, np.float32(0))[nodes]
-    graphs = edge_weights(candidates, nodes, meaning, options.edge_point)
+    graphs = edge_weights(texts, candidates, nodes, meaning.documents, options.edge_point)
     graphs *= restart[:, None, :]
     scores[nodes[nodes >= 0]] = pagerank(graphs, damping=DAMPING, restart=restart, steps=STEPS)[
         nodes >= 0
@@ -80,7 +81,9 @@ def graph_nodes(candidates: Candidates, scores: Floats, documents: int) -> Ints:
     return nodes
 
 
-def edge_weights(candidates: Candidates, nodes: Ints, meaning: Meaning, point: EdgePoint) -> Floats:
+def edge_weights(
+    texts: Texts, candidates: Candidates, nodes: Ints, documents: Floats, point: EdgePoint
+) -> Floats:
     """Co-occurrence × meaning, shaped (document, node, node)."""
     node_of = np.full(len(candidates) + 1, -1)
     node_of[nodes] = np.arange(NODES)
@@ -97,7 +100,8 @@ def edge_weights(candidates: Candidates, nodes: Ints, meaning: Meaning, point: E
         neighbours=NEIGHBOURS,
     )
     if len(candidates):  # Padding has no edges, so any vector will do for it.
-        weights *= edge_meaning(meaning.phrases.take(nodes, axis=0), meaning.documents, point)
+        vectors = phrase_vectors(texts, candidates.spans.only(nodes.ravel()))
+        weights *= edge_meaning(vectors.reshape(*nodes.shape, -1), documents, point)
     return weights
 
 
