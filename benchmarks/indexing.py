@@ -84,8 +84,9 @@ class Bench:
         """The seconds that the official client's helper takes to load the enriched documents."""
         [copy] = describe(self.client, COPY)
         sources = [hit["_source"] for hit in helpers.scan(self.client, index=COPY)]
+        analysis = {k: v for k, v in copy.server_settings.items() if ".analysis." in k}
         self.client.indices.create(
-            index="plain", mappings={"properties": copy.mapping["properties"]}
+            index="plain", settings=analysis, mappings={"properties": copy.mapping["properties"]}
         )
         started = time.monotonic()
         helpers.bulk(

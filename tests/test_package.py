@@ -46,7 +46,7 @@ def test_the_documented_names_import(tmp_path):
 def test_a_missing_extra_is_named(command, extra):
     result = on_a_base_install(*command.split())
     assert result.returncode == 1 and "Traceback" not in result.stderr
-    assert f"pip install '.[{extra}]'" in result.stderr
+    assert f"pip install 'keyphrase-indexer[{extra}]'" in result.stderr
 
 
 def test_explain_needs_no_extra_to_print():

@@ -10,7 +10,7 @@ class IndexerError(Exception):
 def require_extra(extra: str, module: str, needed_by: str) -> None:
     if not find_spec(module):
         raise IndexerError(
-            f"{needed_by} needs {module}. In the project's folder, run: pip install '.[{extra}]'"
+            f"{needed_by} needs {module}. Add it with: pip install 'keyphrase-indexer[{extra}]'"
         )
 
 

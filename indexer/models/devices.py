@@ -37,7 +37,7 @@ def resolve(device: Device) -> Literal["cpu", "cuda"]:
 @functools.cache
 def cuda_obstacle() -> str | None:
     if not find_spec("torch"):
-        return 'PyTorch is not installed. Run pip install ".[gpu]" in the project\'s folder'
+        return 'PyTorch is not installed. Add it with: pip install "keyphrase-indexer[gpu]"'
     # Ask the driver instead of starting CUDA, which would not survive a later fork.
     os.environ.setdefault("PYTORCH_NVML_BASED_CUDA_CHECK", "1")
     import torch
