@@ -21,7 +21,9 @@ SURE = ((20, 0.4), (8, 0.6), (3, 0.9))
 """From how many words on, what probability is enough. Fewer words than the last are never."""
 SURE_TO_SKIP = 0.6
 """A text loses all its phrases if its language is one that we lack, so that takes at least this."""
-CLEAR_MAJORITY, LONG, OPENING = 2 / 3, 2000, 10_000
+LONG, OPENING = 2000, 10_000
+"""A long text gets more than a glance. Its opening is enough to count towards a main language."""
+CLEAR_MAJORITY = 2 / 3
 HAN, KANA = re.compile("[\u4e00-\u9fff]+"), re.compile("[\u3041-\u30fa]+")
 FEWEST_CHARACTERS, JAPANESE_HEADING = 4, 20
 

@@ -55,9 +55,10 @@ def recasings(
 
 def _case_changes(case: Ints, is_full_stop: Bools) -> Bools:
     """A mask of the full stops that have two words in upper case on one side only."""
-    pairs = (case[:-1] == UPPER) & (case[1:] == UPPER)
-    changes = np.zeros(len(case), np.bool_)
-    changes[2:-2] = is_full_stop[2:-2] & (pairs[:-3] != pairs[3:])
+    is_upper = np.zeros(len(case) + 4, np.bool_)
+    is_upper[2:-2] = case == UPPER
+    pairs = is_upper[:-1] & is_upper[1:]
+    changes: Bools = is_full_stop & (pairs[:-3] != pairs[3:])
     return changes
 
 

@@ -11,9 +11,11 @@ RUNNING = 3
 
 TIME = r"[\[(]?(?>[\d/., -]{0,14}?\d?\d:\d\d)[\d:.,]*+(?i: ?[ap]m)?[\])]?"
 NAME = r"[^\W\d][\w'.-]*+(?: [^\W\d][\w'.-]*+| \d++){0,2}(?: \([\w ]{1,20}\))?"
+# A time, a name or both, before a colon or the end of the line. A time alone needs neither.
 SPEAKER = re.compile(rf"({TIME}[ -]*+)?({NAME})?(,? {TIME})?(?:: |$|(?(1)(?(2)(?!))|(?!)))")
+LEVELS = "TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERR(?:OR)?|SEVERE|CRIT(?:ICAL)?|FATAL|LOG"
 LOG = re.compile(
-    r".{0,30}?\d:\d\d:\d\d.{0,60}?(?:\b[A-Z]{4,}+\b|\w\[\d++\]:|\[(?:info|warn|error))"
+    rf".{{0,30}}?\d:\d\d:\d\d.{{0,60}}?(?:\b(?:{LEVELS})\b|\w\[\d++\]:|\[(?i:{LEVELS}))"
 )
 
 # From a sign that no word of a sentence has, to the next space. Starting with a set of characters
@@ -85,7 +87,7 @@ def _kind(line: str) -> str:
 def _without_repeats(lines: list[str], running: int) -> list[str]:
     forms = [FIGURES.sub("", line) if len(line) <= SHORT_LINE else line for line in lines]
     counts = Counter(forms)
-    if len(counts) + counts[""] - ("" in counts) == len(lines):
+    if all(count == 1 for form, count in counts.items() if form):
         return lines
     kept, seen = [], set()
     for line, form in zip(lines, forms, strict=True):

@@ -44,11 +44,14 @@ PUNCTUATION = dict.fromkeys("\n.!?。", ".") | dict.fromkeys("([", "(")
 ACRONYM = re.compile(r"[^A-Z]{0,2}[A-Z][^a-zß-ÿ]*s?(?<=..)(?<!^.s)|[A-Za-z]*[a-z][A-Z]+")
 NUMBER = re.compile(r"[\d.,/–-]+(?:st|nd|rd|th|s|er|ème)?")
 
-RAREST_VERB, NATIVE = 0.1, 3e-5
+RAREST_VERB = 0.1
+NATIVE = 3e-5
+"""A word that is this common in a language belongs to it, unless it is one of the next."""
 COMMONEST_ENGLISH = frozenset(
     {"the", "of", "and", "to", "is", "it", "that", "for", "with", "you", "this", "be", "not", "by"}
 )
 SERIAL_FIGURES, NEVER = 7, 100
+"""A word with so many figures is a serial number, which no number of uses makes a phrase."""
 SECTION = re.compile(r"\w{1,3}(?:\.\d\d?){2,}|[A-Z]\.\d")
 NAMED = re.compile(r"[^\W\d]{4}")
 
@@ -74,6 +77,7 @@ def _describe(word: str, key: str, language: Language) -> tuple[object, ...]:
     negates = lower in language.negations
     is_joint = word in ("&", "/") or (lower in language.joints and not is_acronym)
     is_foreign = word in everywhere("stop_words") and foreign(word, frequency, language)
+    tag = fixed_tag(word, lower, is_acronym, language)
     return (
         *(0, 0, 0, 0, 0),
         -math.log10(frequency) if frequency else UNLISTED_RARITY,
@@ -88,11 +92,7 @@ def _describe(word: str, key: str, language: Language) -> tuple[object, ...]:
         lower in language.stop_words or lower in language.links,
         is_foreign,
         0 if word.isalpha() else doubt(word, frequency),
-        ord(
-            "R"
-            if is_foreign and word in COMMONEST_ENGLISH
-            else fixed_tag(word, lower, is_acronym, language)
-        ),
+        ord("R" if is_foreign and word in COMMONEST_ENGLISH else tag),
         _case(word, lower),
         (1 if word[0].isupper() else -1) if len(word) > 3 and word[0].isalpha() else 0,
     )
@@ -102,11 +102,7 @@ def foreign(stop_word: str, frequency: float, language: Language) -> bool:
     """Whether another language's stop word is no word of this one, as "die" is in English."""
     if len(stop_word) < 2 or stop_word in language.stop_words:
         return False
-    if (
-        stop_word in COMMONEST_ENGLISH
-    ):  # Every language quotes these so often that they seem native.
-        return True
-    return frequency < NATIVE
+    return stop_word in COMMONEST_ENGLISH or frequency < NATIVE
 
 
 def may_be_a_verb(word: str, key: str, language: Language) -> bool:

@@ -28,6 +28,7 @@ SCRAPS = [
         "(HP)",
         "New",
         "running",
+        "THE PUMP",
         "5",
         "-",
         "é",

@@ -73,6 +73,8 @@ def test_the_reference_cases(extractor, name):
         ("", "Notes\n~~~~~\nThe tide table is wrong.\n\nMore\n~~~~~\nAsk the pilot.", "tide table"),
         ("", "A day ticket is $5, and a season ticket is $60 or so.", "season ticket"),
         ("", "The manual warns:\n\n> Never open the pressure valve.", "pressure valve"),
+        ("", "Intro.\n\nAt 12:00:00 NASA launched a solar probe\n\nIt flew.", "solar probe"),
+        ("", "The guide is short.\n\nBest practices\nSpare fuses", "spare fuses"),
         ("CVE-2021-44228", "A flaw in the logger lets anyone run code.", "cve-2021-44228"),
     ],
 )
