@@ -13,7 +13,7 @@ from indexer.models import devices
 from indexer.models.encoders import load_encoder
 from indexer.models.encoders.pieces import Splitter
 from indexer.models.encoders.pytorch import TorchRunner
-from indexer.models.encoders.static import Static
+from indexer.models.encoders.static import FirstLayer
 from indexer.models.encoders.transformer import Transformer
 from indexer.models.hub import model_folder
 from indexer.text.languages import LANGUAGES
@@ -80,7 +80,7 @@ def test_another_architecture_from_a_folder(torch, tmp_path, monkeypatch):
     traced = load_encoder("contextual", str(tmp_path), "cpu")
     direct = Transformer(tmp_path, TorchRunner(tmp_path, "cpu"))
     assert_alike(traced.encode(PASSAGES), direct.encode(PASSAGES), 0.99)
-    assert Static(tmp_path)(PASSAGES[0]).shape == (5, 32)
+    assert FirstLayer(tmp_path)(PASSAGES[0]).shape == (5, 32)
 
 
 def test_running_out_of_memory_halves_the_batch(on_torch, torch):
