@@ -22,10 +22,10 @@ def show(results: Results, request: SearchRequest) -> None:
     for rank, hit in enumerate(results.hits, (request.page - 1) * request.size + 1):
         console.print()
         _show_hit(console, rank, hit)
-    counts = {each.label: results.widened.get(each.key, each.count) for each in results.facets}
+    counts = [(each.label, results.widened.get(each.key, each.count)) for each in results.facets]
     _show_counts(console, "Facets", counts)
     for field in results.fields:
-        _show_counts(console, field.name, {each.value: each.count for each in field.values})
+        _show_counts(console, field.name, [(each.value, each.count) for each in field.values])
 
 
 def show_page(page: Page) -> None:
@@ -48,11 +48,11 @@ def _console() -> Console:
     return Console(highlight=False, markup=False, emoji=False)
 
 
-def _show_counts(console: Console, heading: str, counts: dict[str, int]) -> None:
+def _show_counts(console: Console, heading: str, counts: list[tuple[str, int]]) -> None:
     if counts:
         console.print(f"\n{printable(heading)}", style="bold")
-        width = len(f"{max(counts.values()):,}") + 2
-        for label, count in counts.items():
+        width = len(f"{max(count for _, count in counts):,}") + 2
+        for label, count in counts:
             console.print(f"{count:>{width},}  {printable(label)}")
 
 
