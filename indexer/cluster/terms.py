@@ -106,9 +106,9 @@ def path_to_terms(source: Mapping[str, Any], target: str) -> list[str]:
 def same_terms(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
     """Whether a search or a reader could tell no difference, so that a write would be wasted."""
     compared = ("phrase", "key", "topic", "within", "language", "hash", "skipped", "failed")
-    return all(first.get(key) == second.get(key) for key in compared) and stored_keyphrases(
-        first
-    ) == stored_keyphrases(second)
+    if any((first.get(key) or None) != (second.get(key) or None) for key in compared):
+        return False
+    return stored_keyphrases(first) == stored_keyphrases(second)
 
 
 def is_foreign(value: object) -> bool:

@@ -103,7 +103,7 @@ class CopySink(Sink):
 
     def _action(self, edit: Edit) -> bytes:
         document = edit.document
-        terms = {**(edit.terms or {}), "shard": self.shard, "seq_no": document.seq_no}
+        terms = self._mapped({**(edit.terms or {}), "shard": self.shard, "seq_no": document.seq_no})
         version = {"version": self._version(document), "version_type": "external_gte"}
         source = with_terms(document.source, self.settings.target, terms)
         return bulk.action({"index": document.address | version}, source)

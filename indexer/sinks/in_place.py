@@ -76,15 +76,16 @@ class InPlaceSink(Sink):
 
     def _action(self, edit: Edit) -> bytes:
         document, target = edit.document, self.settings.target
+        terms = edit.terms and self._mapped(edit.terms)
         unchanged = {"if_seq_no": document.seq_no, "if_primary_term": document.primary_term}
         if self.partial:
-            patch: object = edit.terms
+            patch: object = terms
             for key in reversed(path_to_terms(document.source, target)):
                 patch = {key: patch}
             return bulk.action({"update": document.address | unchanged}, {"doc": patch})
         same_version = {"version": document.version, "version_type": "external_gte"}
         condition = unchanged if self.settings.versions == "internal" else same_version
-        source = with_terms(document.source, target, edit.terms)
+        source = with_terms(document.source, target, terms)
         return bulk.action({"index": {**document.address, **condition}}, source)
 
     def _send(self, request: Sequence[tuple[Edit, bytes]]) -> list[Edit]:

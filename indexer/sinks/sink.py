@@ -89,6 +89,15 @@ class Sink(ABC):
         if block := self.route.destination.write_block:
             raise Unavailable(f"{self.route.destination.name} is blocked: lift index.{block}.")
 
+    def _mapped(self, terms: dict[str, Any]) -> dict[str, Any]:
+        """The part of `terms` that the destination's mapping has fields for.
+
+        Workers are upgraded before the watcher that adds a release's new fields. The server would
+        guess a type for those, which could never be changed, or else refuse the document.
+        """
+        fields, target = self.route.destination.fields, self.settings.target
+        return {key: value for key, value in terms.items() if f"{target}.{key}" in fields}
+
     def _reject(self, document: Stored, reason: str) -> None:
         log.warning(
             "Cannot write %s/%s: %s", self.route.destination.name, printable(document.id), reason

@@ -3,14 +3,18 @@
 import json
 import tarfile
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from indexer.changes.feed import Range, read_shards
+from indexer.cluster.catalog import fetch
 from indexer.cluster.client import connect
 from indexer.cluster.settings import from_mapping
 from indexer.core.config import Server
 from indexer.core.options import REVISION
+from indexer.enrichment.enrich import enrich
 from indexer.enrichment.progress import ProgressFile
 from indexer.local import Engine, account
 from indexer.queueing.broker import Broker
@@ -62,6 +66,32 @@ def test_the_index_stays_in_place_and_keeps_its_way_of_writing(docs):
     assert not docs.client.indices.exists(index=docs.copy)
 
 
+@pytest.mark.parametrize("dynamic", [True, "strict"])
+def test_a_worker_that_is_upgraded_first_leaves_the_mapping_as_it_is(docs, dynamic):
+    docs.create(dynamic=dynamic)
+    docs.mark_as_format_1()
+    docs.put("reef", "Coral reefs suffer from ocean warming.")
+    [before] = fetch(docs.client, docs.index)
+    [shard] = read_shards(docs.client, before)
+    work = Range(
+        index=docs.index,
+        uuid=before.uuid,
+        epoch=before.settings.epoch,
+        shard=0,
+        history=shard.history,
+        after=-1,
+        until=0,
+    )
+    docs.client.indices.refresh(index=docs.index)
+    assert +enrich(docs.client, work).tally == {"written": 1}
+    assert "coral reef" in docs.keys("reef")
+    assert fetch(docs.client, docs.index)[0].mapping == before.mapping
+    docs.client.indices.refresh(index=docs.index)
+    assert +enrich(docs.client, replace(work, after=0, until=1)).tally == {"current": 1}
+    docs.run()
+    assert docs.terms("reef")["language"] == "en"
+
+
 def test_a_new_index_beside_it_is_only_read(docs, index):
     docs.client.indices.create(index=f"{index}-1", mappings=INDEX["mappings"], aliases={index: {}})
     docs.put("old", "Coral reefs suffer from ocean warming.")
@@ -89,8 +119,6 @@ def test_a_home_folder_with_a_pending_message(empty_home, tmp_path, monkeypatch)
             with Stack(engine.url, engine.broker_url, tmp_path) as stack:
                 restore_queue(stack.broker)
                 stack.worker()
-                if REVISION > 1:
-                    stack.watcher("notes")
                 client = connect(Server(url=engine.url))
                 eventually(lambda: "index_terms" in client.get(index="notes", id="bees")["_source"])
             assert client.get(index="notes", id="bees")["_version"] == 3
