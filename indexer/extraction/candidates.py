@@ -134,7 +134,7 @@ def resolve(ids: Hashes, aliases: Aliases) -> Hashes:
 
 def repeats_nothing(spans: Spans, ids: Hashes, full_ids: Hashes) -> Bools:
     """Mask out each alias that lies inside its full form, as "Lovelace" in "Ada Lovelace"."""
-    found, numbers = find(np.unique(full_ids), ids)
+    found, numbers = find(np.sort(full_ids), ids)
     order = np.lexsort((-spans.ends[found], spans.starts[found], numbers))
     # With each full form on a stretch of its own, one running maximum serves them all.
     reach = (numbers << 32 | spans.ends[found])[order]

@@ -17,7 +17,8 @@ from indexer.models.encoders import Encoder, load_encoder
 from indexer.models.encoders.static import FirstLayer, SpacyVectors
 from indexer.models.encoders.summaries import packed
 from indexer.models.hub import files_digest, model_folder, weights_digest
-from indexer.models.tagger.distilled import DistilledTagger
+from indexer.models.tagger.bundled import BundledTagger
+from indexer.models.tagger.fetched import FetchedTagger
 from indexer.text.languages import LANGUAGES, Language
 from indexer.text.lexicon import WordVectors
 from indexer.text.reader import TextReader
@@ -102,11 +103,9 @@ def text_reader(language: Language, static: WordVectors | None = None) -> TextRe
     require_installed(language)
     if language.segmenter:
         return TextReader(language, SEGMENTERS[language.segmenter](language), static)
-    if language.tagger == "distilled":
-        return TextReader(language, DistilledTagger(language.code), static)
-    from indexer.models.tagger.network import Network
-
-    return TextReader(language, Network(language.spacy_model, letter), static)
+    if language.tagger == "bundled":
+        return TextReader(language, BundledTagger(language.code), static)
+    return TextReader(language, FetchedTagger(language.spacy_model, letter), static)
 
 
 def require_installed(language: Language) -> None:

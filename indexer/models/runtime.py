@@ -1,4 +1,4 @@
-"""ONNX Runtime, set up the same way for the tagger and the transformer."""
+"""Saving, quantising and opening ONNX models."""
 
 from pathlib import Path
 from typing import Any

@@ -2,7 +2,9 @@
 
 import functools
 from collections.abc import Callable
+from pathlib import Path
 
+from indexer.core.home import built_once, home
 from indexer.text.languages import Language
 
 SHORTEST_PART = 4
@@ -25,7 +27,7 @@ def dictionary_form(word: str, language: Language) -> str | None:
 def _look_up(word: str, code: str) -> str | None:
     """Only a noun's or an adjective's form is wanted: "Waren" is from "Ware", and not "sein"."""
     cases = (word, word.capitalize()) if code == "de" else (word,)
-    lemmas = [lemma.lower() for each in cases if (lemma := _dictionary()(each, code))]
+    lemmas = [lemma.lower() for each in cases if (lemma := _dictionary(code)(each, code))]
     plain = word.translate(PLAIN_VOWELS)
     alike = (
         lemma
@@ -37,9 +39,14 @@ def _look_up(word: str, code: str) -> str | None:
 
 
 @functools.cache
-def _dictionary() -> Callable[[str, str], str | None]:
+def _dictionary(code: str) -> Callable[[str, str], str | None]:
+    import simplemma
     from simplemma.strategies import DictionaryLookupStrategy
-    from simplemma.strategies.dictionaries import StreamDictionaryFactory
+    from simplemma.strategies.dictionaries import TrieDictionaryFactory
 
-    # This factory keeps German in 15 MB, where the default one takes over 100.
-    return DictionaryLookupStrategy(StreamDictionaryFactory()).get_lemma
+    # As a trie, German takes a few megabytes. As the default dictionary, it takes over 100.
+    def build(folder: Path) -> None:
+        TrieDictionaryFactory(disk_cache_dir=str(folder)).get_dictionary(code)
+
+    folder = built_once(home() / "models" / f"lemmas-{code}-{simplemma.__version__}", build)
+    return DictionaryLookupStrategy(TrieDictionaryFactory(disk_cache_dir=str(folder))).get_lemma

@@ -46,8 +46,8 @@ class WordTagger(Protocol):
     def prepare(self, embedded: NDArray[Any]) -> NDArray[Any]:
         """Expand stored rows into those that `tag` takes."""
 
-    def tag(self, prepared: NDArray[Any], rows: Ints, ends: Ints) -> NDArray[np.uint8]:
-        """A tag's character code for each of `prepared[rows]`. Texts finish at `ends`."""
+    def tag(self, prepared: NDArray[Any], rows: Ints) -> NDArray[np.uint8]:
+        """A tag's character code for each of `prepared[rows]`."""
 
 
 class WordVectors(Hashable, Protocol):

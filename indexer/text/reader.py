@@ -109,7 +109,7 @@ class TextReader:
         as_written = rows.copy()
         if lexicon.tagger:
             self._recase(words, rows, traits, ends)
-        tags = lexicon.tagger.tag(entries.embedded, rows, ends) if lexicon.tagger else traits["tag"]
+        tags = lexicon.tagger.tag(entries.embedded, rows) if lexicon.tagger else traits["tag"]
         return Columns(
             words,
             rows != as_written,

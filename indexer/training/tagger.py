@@ -20,9 +20,10 @@ from torch import Tensor, nn
 from indexer.core.arrays import Floats, Ints
 from indexer.core.batching import batched
 from indexer.models.spacy_models import load_spacy_model
-from indexer.models.tagger import distilled
-from indexer.models.tagger.distilled import REACH, WORD_FEATURES
+from indexer.models.tagger import bundled
+from indexer.models.tagger.bundled import WORD_FEATURES
 from indexer.models.tagger.shapes import STAND_INS
+from indexer.models.tagger.window import HIDDEN, LETTERS, REACH, WINDOW, Layer, in_8_bits, quantised
 from indexer.reading import documents, read
 from indexer.text import tokens
 from indexer.text.cleaning import clean
@@ -30,8 +31,7 @@ from indexer.text.languages import LANGUAGES, Language
 from indexer.text.mending import mend
 from indexer.text.tags import letter
 
-LETTERS = "NPJWDGCSTVIKR"
-WIDTH, HIDDEN = 32, 96
+WIDTH = 32
 PASSAGE, BATCH, EPOCHS = 400, 4096, 8
 WORD_DROPOUT = 0.12
 """The share of words that are shown by their affixes alone, as unseen words will be."""
@@ -83,9 +83,9 @@ def label(texts: list[list[str]], language: Language) -> TaggedCorpus:
 class Student(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.table = nn.EmbeddingBag(distilled.WORD_ROWS + distilled.PART_ROWS, WIDTH, mode="sum")
+        self.table = nn.EmbeddingBag(bundled.WORD_ROWS + bundled.PART_ROWS, WIDTH, mode="sum")
         nn.init.normal_(self.table.weight, std=0.01)
-        self.hidden = nn.Linear((2 * REACH + 1) * WIDTH, HIDDEN)
+        self.hidden = nn.Linear(WINDOW * WIDTH, HIDDEN)
         self.output = nn.Linear(HIDDEN, len(LETTERS))
 
     def forward(self, features: Tensor, is_word: Tensor) -> Tensor:
@@ -94,14 +94,14 @@ class Student(nn.Module):
         if self.training:
             kept[:, :WORD_FEATURES] *= torch.rand(len(kept), 1) > WORD_DROPOUT
         embedded = self.table(features, per_sample_weights=kept)
-        windows = embedded.unfold(0, 2 * REACH + 1, 1).transpose(1, 2).flatten(1)
+        windows = embedded.unfold(0, WINDOW, 1).transpose(1, 2).flatten(1)
         logits: Tensor = self.output(self.hidden(windows).relu())
         return logits
 
 
 def train(corpus: TaggedCorpus) -> Student:
     torch.manual_seed(0)
-    student, features = Student(), torch.from_numpy(distilled.features(corpus.words))
+    student, features = Student(), torch.from_numpy(bundled.features(corpus.words))
     rows, chances = torch.from_numpy(corpus.rows), torch.from_numpy(corpus.chances)
     starts = torch.arange(HELD_OUT, len(rows) - BATCH, BATCH)
     optimiser = torch.optim.AdamW(student.parameters(), weight_decay=0.02, fused=True)
@@ -120,40 +120,22 @@ def train(corpus: TaggedCorpus) -> Student:
     return student
 
 
-def quantised(student: Student, words: list[str]) -> dict[str, Any]:
-    """The weights as integers, small enough that the tagger's sums cannot overflow."""
+def stored_form(student: Student, words: list[str]) -> dict[str, Any]:
     weights = {name: value.numpy() for name, value in student.state_dict().items()}
-    by_place = weights["hidden.weight"].T.reshape(2 * REACH + 1, WIDTH, HIDDEN)
-    floats = [weights["table.weight"], np.hstack(list(by_place)), weights["output.weight"].T]
-    units = [np.abs(each).max() / 127 for each in floats]
-    table, hidden, output = (
-        np.rint(f / u).astype(np.int8) for f, u in zip(floats, units, strict=True)
+    hidden, output = (
+        Layer(weights[f"{name}.weight"].T, weights[f"{name}.bias"]) for name in ("hidden", "output")
     )
-    embedded = floats[0][distilled.features(words)].sum(1)
-    hidden_unit = np.abs(embedded @ floats[1]).max() / 400
-    hidden_bias = np.rint(weights["hidden.bias"] / hidden_unit).astype(np.int16)
-    output_unit = hidden_unit * units[2]
-    output_bias = (
-        np.rint(weights["output.bias"] / output_unit) + hidden_bias.astype(np.int64) @ output
-    )
-    return {
-        "table": table,
-        "hidden": hidden,
-        "hidden_bias": hidden_bias,
-        "hidden_scale": units[0] * units[1] / hidden_unit,
-        "output": output,
-        "output_bias": output_bias.astype(np.float32),
-        "output_unit": output_unit,
-        "letters": np.frombuffer(LETTERS.encode(), np.uint8),
-    }
+    table, unit = in_8_bits(weights["table.weight"])
+    embedded = weights["table.weight"][bundled.features(words)].sum(1)
+    return {"table": table, **quantised(hidden, output, embedded, unit)}
 
 
 def agreement(corpus: TaggedCorpus, language: str) -> float:
     """The share of held-out words on which the saved tagger agrees with its teacher."""
-    tagger, rows = distilled.DistilledTagger(language), corpus.rows[:HELD_OUT]
+    tagger, rows = bundled.BundledTagger(language), corpus.rows[:HELD_OUT]
     prepared = tagger.prepare(tagger.embed(corpus.words))
     prepared[0] = 0
-    ours = tagger.tag(prepared, rows, np.array([len(rows)]))
+    ours = tagger.tag(prepared, rows)
     ours[ours == ord("M")] = ord("V")
     return float((ours == tagger.letters[corpus.chances[:HELD_OUT].argmax(1)])[rows > 0].mean())
 
@@ -162,8 +144,8 @@ def main(files: list[Path], language: str = "en") -> None:
     texts = list(passages(files, LANGUAGES[language]))
     random.Random(0).shuffle(texts)
     corpus = label(texts, LANGUAGES[language])
-    weights = quantised(train(corpus), corpus.words)
-    np.savez_compressed(Path(distilled.__file__).with_name(f"{language}.npz"), **weights)
+    weights = stored_form(train(corpus), corpus.words)
+    np.savez_compressed(Path(bundled.__file__).with_name(f"{language}.npz"), **weights)
     print(f"{len(corpus.rows):,} words. Agreement when held out: {agreement(corpus, language):.2%}")
 
 

@@ -15,7 +15,7 @@ from indexer.models.encoders.pieces import Splitter
 from indexer.models.encoders.pytorch import load_model
 from indexer.models.hub import derived_folder, onnx_file
 from indexer.models.spacy_models import load_spacy_vectors
-from indexer.models.tagger.hashing import string_id
+from indexer.models.tagger.hashing import sorted_pairs, string_ids
 
 DIMENSIONS = 128
 """Reduced vectors have this many principal components."""
@@ -67,16 +67,14 @@ class SpacyVectors(Static):
         def build(target: Path) -> None:
             vectors = load_spacy_vectors(spacy_model)
             write_table(np.asarray(vectors.data), target)
-            np.save(
-                target / "rows.npy", np.array(sorted(vectors.key2row.items()), np.uint64).T.copy()
-            )
+            np.save(target / "rows.npy", sorted_pairs(vectors.key2row.items()))
 
         super().__init__(built := built_once(home() / "models" / f"static-2-{spacy_model}", build))
         self.ids, self.rows = np.asarray(np.load(built / "rows.npy", mmap_mode="r"))
 
     def split(self, words: list[str]) -> tuple[Ints, Ints]:
         """A word is its only piece. One that the model lacks has none, and a vector of zeros."""
-        owners, places = find(self.ids, np.array([string_id(w.rstrip()) for w in words], np.uint64))
+        owners, places = find(self.ids, string_ids([word.rstrip() for word in words]))
         return self.rows[places].astype(np.intp), owners
 
 

@@ -1,1 +1,1 @@
-"""spaCy's trained part-of-speech taggers, compiled to run without spaCy."""
+"""Small part-of-speech taggers, distilled from spaCy's and run without spaCy."""

@@ -4,7 +4,7 @@ They are written out here because importing spaCy costs more time and memory tha
 extraction. The tests hold them to spaCy's results.
 """
 
-import struct
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,22 +12,30 @@ from numpy.typing import NDArray
 
 Wide = NDArray[Any]
 """Unsigned 64-bit integers, whose arithmetic wraps around."""
-MASK = 2**64 - 1
+LONGEST = 128
+"""Only this many bytes of a string are hashed. No model has a longer word."""
 
 
-def string_id(text: str) -> int:
-    """MurmurHash64A with seed 1."""
-    data = text.encode()
-    factor = 0xC6A4A7935BD1E995
-    whole = len(data) & ~7
-    state = 1 ^ (len(data) * factor & MASK)
-    for (block,) in struct.iter_unpack("<Q", data[:whole]):
-        block = block * factor & MASK
-        state = (state ^ (block ^ block >> 47) * factor) * factor & MASK
-    if whole < len(data):
-        state = (state ^ int.from_bytes(data[whole:], "little")) * factor & MASK
-    state = (state ^ state >> 47) * factor & MASK
-    return state ^ state >> 47
+def string_ids(strings: Sequence[str]) -> Wide:
+    """Each string's MurmurHash64A, with seed 1."""
+    encoded = [string.encode()[:LONGEST] for string in strings]
+    sizes = np.fromiter(map(len, encoded), np.uint64, len(encoded))
+    width = int(sizes.max(initial=0)) // 8 + 1
+    blocks = np.array(encoded, f"S{8 * width}").view("<u8").reshape(len(encoded), width)
+    factor = np.uint64(0xC6A4A7935BD1E995)
+    state = 1 ^ sizes * factor
+    for number, block in enumerate(blocks.T):
+        mixed = block * factor
+        mixed = np.where(sizes >= 8 * (number + 1), (mixed ^ mixed >> 47) * factor, block)
+        state = np.where(sizes > 8 * number, (state ^ mixed) * factor, state)
+    state = (state ^ state >> 47) * factor
+    ids: Wide = state ^ state >> 47
+    return ids
+
+
+def sorted_pairs(pairs: Iterable[tuple[int, int]]) -> Wide:
+    """A look-up table of two rows: the ids in order, and the value of each."""
+    return np.array(sorted(pairs), np.uint64).reshape(-1, 2).T.copy()
 
 
 def four_keys(ids: Wide, seeds: Wide) -> Wide:

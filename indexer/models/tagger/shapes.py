@@ -1,10 +1,8 @@
-"""What both taggers take from spaCy's view of a word, and when they doubt a verb."""
+"""What the taggers take from spaCy's view of a word."""
 
 import functools
 import re
 
-DOUBT = 0.05
-"""A verb with at least this probability of being a noun or adjective may be part of a phrase."""
 STAND_INS = {"\n": ".", "“": '"', "”": '"', "‘": "'", "«": '"', "»": '"', "n't": "not"}
 
 SHAPES = str.maketrans(

@@ -22,7 +22,7 @@ class Language:
     spacy_model: str
     has_chunker: bool = True
     """Whether spaCy finds its noun chunks."""
-    tagger: Literal["distilled", "spacy"] = "spacy"
+    tagger: Literal["bundled", "fetched"] = "fetched"
     segmenter: Literal["sudachi", "jieba"] | None = None
     """It also tags, and `labels` then turns the start of each of its labels into a letter."""
     labels: dict[str, str] = field(default_factory=dict)
