@@ -33,6 +33,11 @@ class Planner:
     def __init__(self, client: Elasticsearch, name: str, choices: Choices | None = None) -> None:
         self.client, self.choices = client, choices or Choices()
         self.link = find_link(client, name, self.choices.into)
+        self._is_named_by_copy = name != self.link.name
+        if self._is_named_by_copy and self.choices.in_place:
+            raise IndexerError(
+                f"{name} is the copy of {self.link.name}: --in-place needs the source's own name."
+            )
         self.merger = SettingsMerger(client)
         self._now = time.time()
         if self.choices.into:
@@ -57,10 +62,12 @@ class Planner:
     def plan(self, resting: Collection[str] = ()) -> Plan:
         """Work out and check every route, and write nothing. `resting` sources are passed over."""
         # The copy comes first. Read later, it could hold a new index that would seem obsolete.
-        copies = copy_indices(self.client, self.link) if not self.choices.in_place else []
-        copies = [each for each in copies if self._concerns(each)]
+        copies = self._copies()
         sources = self._sources(has_copy=bool(copies))
         in_place = self._in_place(sources)
+        is_copied = len(in_place) < len(sources) or not sources
+        if not is_copied:
+            copies = []  # A copy from before --in-place is left alone, and its settings are stale.
         plan = Plan(self.link)
         self.router.forget_samples()
         if (names := [each.index.name for each in copies]) != self._copy_names:
@@ -69,10 +76,9 @@ class Planner:
         known = [s.in_place_settings for s in sources] + [each.index.settings for each in copies]
         self._last = next(filter(None, reversed(known)), self._last)
 
-        is_copied = len(in_place) < len(sources) or not sources
         if self.choices.enabled is False:
             in_place = [source for source in in_place if source.in_place_settings]
-            plan.obsolete = copies if is_copied else []
+            plan.obsolete = copies
             if not (in_place or plan.obsolete):
                 raise IndexerError(f"{self.link.name} has no copy, and no terms to remove.")
         elif is_copied and self._has_copied and not copies:
@@ -156,6 +162,17 @@ class Planner:
                 self._last_in_place[route.source.uuid] = route.settings
         return plan
 
+    def _copies(self) -> list[CopyIndex]:
+        if self.choices.in_place:
+            return []
+        try:
+            return [each for each in copy_indices(self.client, self.link) if self._concerns(each)]
+        except IndexerError:
+            # In place, it does not matter if the copy's name is taken, or hidden from this account.
+            if self.is_all_in_place():
+                return []
+            raise
+
     def _concerns(self, copy: CopyIndex) -> bool:
         """An unfinished rebuild belongs to the command that started it."""
         is_ours_to_judge = self._owed is None and (
@@ -175,6 +192,8 @@ class Planner:
         return sources
 
     def _in_place(self, sources: Sequence[Index]) -> list[Index]:
+        if self._is_named_by_copy:
+            return []
         if self.choices.in_place:
             return list(sources)
         if self._last and self.link.name in self._last.in_place_for and self._last_in_place:

@@ -92,6 +92,18 @@ def test_a_worker_that_is_upgraded_first_leaves_the_mapping_as_it_is(docs, dynam
     assert docs.terms("reef")["language"] == "en"
 
 
+@pytest.mark.parametrize("obstacle", ["taken", "forbidden"])
+def test_the_name_that_a_copy_would_have_is_no_obstacle(docs, intercept, obstacle):
+    docs.create()
+    docs.mark_as_format_1()
+    docs.put("reef", "Coral reefs suffer from ocean warming.")
+    if obstacle == "taken":
+        docs.put("theirs", "An electric car is quiet.", index=docs.copy)
+    else:
+        intercept(docs.copy, lambda _: (403, {"error": {"type": "security_exception"}}))
+    assert docs.run() == {"written": 1}
+
+
 def test_a_new_index_beside_it_is_only_read(docs, index):
     docs.client.indices.create(index=f"{index}-1", mappings=INDEX["mappings"], aliases={index: {}})
     docs.put("old", "Coral reefs suffer from ocean warming.")

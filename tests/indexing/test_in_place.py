@@ -319,3 +319,25 @@ def test_the_way_from_in_place_to_a_copy(docs, monkeypatch):
     before = docs.state()
     docs.run()
     assert docs.state() == before and docs.keys("1", index=docs.copy)
+
+
+def test_a_copy_that_was_left_behind_is_removed_by_its_own_name(docs):
+    docs.put("1", REEF)
+    docs.run()
+    run(docs)
+    before = docs.state()
+    with pytest.raises(IndexerError, match=f"is the copy of {docs.index}"):
+        run(docs, name=docs.copy, enabled=False)
+    docs.run(docs.copy, enabled=False)
+    assert docs.state() == before and not docs.client.indices.exists(index=docs.copy)
+
+
+def test_a_new_index_takes_no_settings_from_a_copy_that_was_left_behind(docs, index):
+    docs.client.indices.create(index=f"{index}-1", aliases={index: {"is_write_index": True}})
+    docs.put("1", REEF)
+    docs.run()
+    run(docs, options={"top": 1})
+    docs.client.indices.rollover(alias=index, new_index=f"{index}-2")
+    docs.put("2", BEES)
+    assert docs.run() == {"written": 1}
+    assert len(docs.terms("2", index=f"{index}-2")["key"]) == 1
