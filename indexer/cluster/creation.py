@@ -58,8 +58,10 @@ def create_hidden(
             with suppress(NotFoundError):
                 client.indices.delete_index_template(name=name)
     [index] = fetch(client, name)
+    # Another process may have published it already, which unhides it and then gives it aliases.
+    is_published = index.setting("hidden") != "true"
     added = [
-        *(index.aliases.keys() - set(aliases or ())),
+        *(() if is_published else index.aliases.keys() - set(aliases or ())),
         *(k for k in index.server_settings if k.startswith(ACTIVE_SETTINGS) and k not in settings),
         *({"_source"} & index.mapping.keys() - mappings.keys()),
     ]

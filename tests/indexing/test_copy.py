@@ -326,6 +326,15 @@ def test_an_index_that_is_not_ours_is_never_written_to_or_deleted(docs, index):
     assert docs.client.indices.exists(**backup)
 
 
+def test_two_processes_that_start_together_share_one_new_copy(docs, intercept):
+    docs.put("1", REEF)
+    intercept("_index_template", lambda _: None)
+    # The first has created the index, and the second publishes it before the first has checked it.
+    intercept("_index_template", lambda _: docs.run())
+    docs.run()
+    assert docs.copied() == [("1", REEF)]
+
+
 def test_a_source_with_excluded_fields_is_copied_and_status_names_them(docs):
     docs.create(_source={"excludes": ["secret*"]})
     docs.put("1", {"text": REEF, "secret": {"code": "kept"}})
