@@ -8,7 +8,7 @@ from typing import Any
 
 from elasticsearch import Elasticsearch
 
-from indexer.cluster.catalog import Index
+from indexer.cluster.catalog import Index, fetch
 from indexer.cluster.copies import CopyIndex, Link, copy_indices
 from indexer.cluster.creation import create_hidden
 from indexer.cluster.errors import Outdated, server_errors
@@ -69,6 +69,10 @@ def set_up(client: Elasticsearch, route: Route) -> Route:
             raise Outdated(f"Another process has just created {index.name}: run this again.")
         return Route(route.source, created, settings)
     if index.settings != settings or not index.holds_terms(settings.target):
+        # Learning topics takes a while, and another process may have stored settings meanwhile.
+        now = fetch(client, index.name)[0]
+        if (now.uuid, now.settings) != (index.uuid, index.settings):
+            raise Outdated(f"Another process has just changed {index.name}: run this again.")
         save(client, index.name, settings, properties=_new_fields(route))
     return route
 

@@ -105,6 +105,20 @@ def test_a_write_that_lands_after_the_pass_of_a_newer_vocabulary_is_put_right(do
     assert "heat pumps" in labels(docs) and "Passing fancy" not in labels(docs)
 
 
+def test_settings_that_were_stored_while_topics_were_learnt_are_kept(docs, monkeypatch):
+    def learn(*arguments, learn=learning.learn, **options):
+        monkeypatch.setattr(learning, "learn", learn)
+        docs.run(options={"top": 1}, vocabulary="none")
+        return learn(*arguments, **options)
+
+    load(docs, ARTICLES)
+    docs.run(vocabulary="none")
+    monkeypatch.setattr(learning, "learn", learn)
+    docs.run(vocabulary="learn")
+    assert docs.settings().options.top == len(docs.terms("1")["key"]) == 1
+    assert docs.settings().vocabulary and "heat pumps" in labels(docs)
+
+
 @pytest.mark.slow
 def test_edits_outlive_learning_a_rebuild_removal_and_a_dropped_source(cli, docs, tmp_path):
     load(docs, ARTICLES)
