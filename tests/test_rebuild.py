@@ -21,6 +21,7 @@ from indexer.queueing.status import status
 from indexer.rebuild import Rebuild, tombstones
 from indexer.rebuild.switch import Switch
 from indexer.sinks.definition import Definition
+from tests.indexing.conftest import Documents
 from tests.processes import eventually
 from tests.writers import Audit, Writers
 
@@ -146,6 +147,36 @@ def test_the_last_pass_takes_in_every_kind_of_change(client, index, rebuild, bef
     new = client.indices.get(index=index)[result.new]
     assert new["mappings"]["properties"]["late"] == {"type": "ip"}
     assert new["settings"]["index"]["gc_deletes"] == "90s"
+
+
+def test_a_field_that_is_mapped_but_not_yet_written_carries_over(
+    client, index, old, rebuild, before_the_pause
+):
+    late = {"late": {"type": "ip"}}
+    before_the_pause(lambda: client.indices.put_mapping(index=index, properties=late))
+    new = rebuild().new
+    assert client.indices.get(index=new)[new]["mappings"]["properties"].get("late") == late["late"]
+
+
+def test_an_index_from_format_1_does_not_put_its_successors_in_place(
+    client, server_url, index, old
+):
+    Documents(client, index).mark_as_format_1()
+    Rebuild(config.Server(url=server_url), index, Choices(rebuild=True)).run()
+    client.indices.create(index=f"{index}-v2", aliases={index: {}})
+    client.index(index=f"{index}-v2", id="d", document={"text": TEXT})
+    assert +reindex(client, index) == {"written": 4}
+    assert client.get(index=f"{index}-v2", id="d")["_source"] == {"text": TEXT}
+
+
+def test_a_copy_of_a_rebuilt_index_follows_deletes_under_another_target(client, index, rebuild):
+    docs = Documents(client, index)
+    docs.create({"number_of_shards": 3})
+    docs.fill(12)
+    rebuild(settings={"number_of_shards": 2})
+    docs.run(into=docs.copy, target="other_terms")
+    client.delete(index=index, id="0")
+    assert docs.run() == {"deleted": 1} and len(docs.copied()) == 11
 
 
 def test_aliases_meta_and_pipelines_carry_over(client, index, old, rebuild, request):

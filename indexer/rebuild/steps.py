@@ -14,7 +14,7 @@ from indexer.cluster.catalog import Index, describe, is_pattern
 from indexer.cluster.client import connect
 from indexer.cluster.creation import ACTIVE_SETTINGS
 from indexer.cluster.errors import server_errors
-from indexer.cluster.routes import Route
+from indexer.cluster.routes import Route, reloaded
 from indexer.cluster.settings import CopyOf, save
 from indexer.core import config
 from indexer.core.errors import IndexerError
@@ -73,7 +73,9 @@ class Rebuild:
         self.switch = Switch.new(name)
         self.kept = self.switch.backup if name == old.name else old.name
         settings = plan.routes[0].settings
-        names = (*settings.in_place_for, self.switch.copy) if settings.in_place_for else ()
+        # An index from format 1 lists no names, so that later indices beside it are only read.
+        has_names = choices.in_place or (old.settings and old.settings.in_place_for)
+        names = (*settings.in_place_for, self.switch.copy) if has_names else ()
         self._final_settings = replace(
             settings, in_place_for=tuple(n for n in names if n != old.name or n == name)
         )
@@ -167,6 +169,8 @@ class Rebuild:
         client, new, started = self.client, run.route.destination, time.monotonic()
         for pauses_left in reversed(range(PAUSES)):
             self.switch.block(client, self.old.name)
+            # A pass looks for new fields only after a write, and a field can be mapped without one.
+            run.follower.follow_mapping(reloaded(client, run.route))
             run.catch_up(is_blocked=True)
             if not (tombstones.has_unasked and pauses_left):
                 break

@@ -12,7 +12,7 @@ from indexer.cluster.catalog import Index
 from indexer.cluster.creation import ACTIVE_SETTINGS
 from indexer.cluster.errors import InvalidRequest, server_errors
 from indexer.cluster.settings import META_KEY, IndexSettings, digest_of
-from indexer.cluster.terms import terms_mapping, terms_properties
+from indexer.cluster.terms import SEQ_NO_FIELD, SHARD_FIELD, terms_mapping, terms_properties
 from indexer.cluster.texts import TEXT_TYPES
 from indexer.core.errors import IndexerError
 from indexer.sinks.definition import Definition, merged
@@ -117,11 +117,29 @@ def _analysis(settings: IndexSettings) -> dict[str, Any]:
 def _with_sub_fields(mapping: dict[str, Any], settings: IndexSettings) -> dict[str, Any]:
     """Give our sub-fields to the text fields that are searched."""
     mapping = deepcopy(mapping)
-    for path, field in Index(name="", mapping=mapping, server_settings={}).fields.items():
+    for path, field in _fields(mapping).items():
         if path in settings.fields and field.get("type") in TEXT_TYPES and field.get("index", True):
             ours = analysis.sub_fields(is_title=path == settings.title)
-            cast(dict[str, Any], field)["fields"] = field.get("fields", {}) | ours
+            field["fields"] = field.get("fields", {}) | ours
     return mapping
+
+
+def _without_old_origins(mapping: Mapping[str, Any]) -> dict[str, Any]:
+    """Stop terms under an earlier target from filling the fields by which deletes are found.
+
+    A source that was rebuilt in place has such terms, with the numbers of the index before it.
+    """
+    mapping = deepcopy(dict(mapping))
+    for field in _fields(mapping).values():
+        if field.get("copy_to") in ([SHARD_FIELD], [SEQ_NO_FIELD]):
+            del field["copy_to"]
+    return mapping
+
+
+def _fields(mapping: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Each field's definition by dotted path. Changing one changes `mapping`."""
+    fields = Index(name="", mapping=mapping, server_settings={}).fields
+    return cast(dict[str, dict[str, Any]], fields)
 
 
 def _with_terms(mapping: Mapping[str, Any], settings: IndexSettings) -> dict[str, Any]:
@@ -132,4 +150,5 @@ def _with_terms(mapping: Mapping[str, Any], settings: IndexSettings) -> dict[str
         cleared = {"properties": {parent: cleared}}
     ours = terms_properties(settings.target, settings.options.main_language, in_copy=True)
     meta = {**mapping["_meta"], META_KEY: settings.to_meta()}
-    return merged(merged(mapping, cleared), {"properties": ours, "_meta": meta})
+    theirs = _without_old_origins(merged(mapping, cleared))
+    return merged(theirs, {"properties": ours, "_meta": meta})
