@@ -143,7 +143,7 @@ class Planner:
                 plan.routes.append(set_up(self.client, route))
         if lost := [e for e in plan.faults.values() if isinstance(e, Outdated)]:
             raise lost[0]
-        if len(plan.routes) == len(planned):
+        if _count_copied(plan.routes) == _count_copied(planned):
             publish(self.client, plan, filled)
         if new and not self._copy_names and plan.routes:
             log.warning(
@@ -260,6 +260,10 @@ class Planner:
             yield
         except IndexerError as error:
             plan.faults[source.name] = error
+
+
+def _count_copied(routes: Sequence[Route]) -> int:
+    return sum(1 for route in routes if route.settings.copy_of)
 
 
 def _is_passing(fault: IndexerError | None) -> bool:

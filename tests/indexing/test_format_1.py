@@ -13,6 +13,7 @@ from indexer.cluster.catalog import fetch
 from indexer.cluster.client import connect
 from indexer.cluster.settings import from_mapping
 from indexer.core.config import Server
+from indexer.core.errors import IndexerError
 from indexer.core.options import REVISION
 from indexer.enrichment.enrich import enrich
 from indexer.enrichment.progress import ProgressFile
@@ -113,6 +114,21 @@ def test_a_new_index_beside_it_is_only_read(docs, index):
     assert docs.get("new", index=f"{index}-2")["_source"] == new
     assert docs.keys("old", index=f"{index}-1")
     assert Searcher(docs.client, index).search(SearchRequest(facets=("EV",))).total == 1
+
+
+def test_one_that_cannot_take_new_settings_does_not_hold_back_the_copy(docs, index):
+    old = f"{index}-1"
+    docs.client.indices.create(index=old, mappings=INDEX["mappings"], aliases={index: {}})
+    docs.put("old", "Coral reefs suffer from ocean warming.", refresh=True)
+    docs.client.indices.create(index=f"{index}-2", aliases={index: {}})
+    docs.put("new", "An electric car is quiet.", index=f"{index}-2")
+    docs.client.indices.put_settings(index=old, settings={"index.blocks.read_only": True})
+    try:
+        with pytest.raises(IndexerError, match="blocked"):
+            docs.run()
+    finally:
+        docs.client.indices.put_settings(index=old, settings={"index.blocks.read_only": False})
+    assert [id for id, _ in docs.copied()] == ["new", "old"]
 
 
 @pytest.mark.slow
