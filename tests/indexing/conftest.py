@@ -2,6 +2,7 @@ import base64
 import json
 import os
 from pathlib import Path
+from threading import Thread
 
 import pytest
 from elastic_transport import Urllib3HttpNode
@@ -12,7 +13,7 @@ from indexer.core.retries import Backoff
 from indexer.enrichment import follower
 from indexer.enrichment.choices import Choices
 from indexer.enrichment.reindex import reindex
-from indexer.queueing import consumer, dispatcher, watcher
+from indexer.queueing import consumer, dispatcher, learner, watcher
 from indexer.queueing.broker import PREFIX, QUEUES, Broker
 from indexer.queueing.watcher import Watcher
 from tests.conftest import delete_all
@@ -170,10 +171,19 @@ def poisoned(tmp_path):
 
 
 @pytest.fixture
-def stack(server_url, own_broker, tmp_path):
+def stack(server_url, own_broker, tmp_path, index):
+    """It asks for `index` so that its watchers are stopped before the indices are deleted."""
     with Stack(server_url, own_broker.url, tmp_path) as running:
         yield running
         print(running.log.read_text() if running.log.exists() else "")
+
+
+class AwaitedThread(Thread):
+    """Ends within the step that starts it, so topics arrive at a known step of the same test."""
+
+    def start(self):
+        super().start()
+        self.join()
 
 
 class Queue:
@@ -212,6 +222,7 @@ def queue(client, own_broker, monkeypatch):
     monkeypatch.setattr(dispatcher, "GRACE", 0)
     monkeypatch.setattr(follower, "SWEEP_GAP", 0)
     monkeypatch.setattr(follower, "SWEEP_SLICE", 60)
+    monkeypatch.setattr(learner, "Thread", AwaitedThread)
     monkeypatch.setattr(watcher, "BACKOFF", Backoff(0))
     monkeypatch.setitem(feed.BATCH_DOCUMENTS, "static", 10)
     return Queue(client, broker)

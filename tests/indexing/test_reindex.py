@@ -85,7 +85,8 @@ def test_ctrl_c_and_resume(docs, server_url):
     docs.fill(20_000)
     env = {"INDEXER_URL": server_url}
     with start_cli("reindex", docs.index, "--jobs", 1, env=env, stderr=subprocess.PIPE) as process:
-        eventually(lambda: docs.enriched() >= 1000)
+        # A range counts as done a little after it is written, so wait for the one after it.
+        eventually(lambda: docs.enriched() >= 2000)
         process.send_signal(signal.SIGINT)
         said = process.communicate()[1]
     assert process.returncode == 130 and "carries on" in said and "Traceback" not in said

@@ -168,7 +168,7 @@ def test_a_large_index_is_sampled(docs, monkeypatch):
     monkeypatch.setattr(learning, "sample", lambda documents: sampled.extend(documents) or [])
     load(docs, ARTICLES)
     docs.run()
-    assert 40 < len(sampled) < 80
+    assert 25 < len(sampled) < 95  # The server mixes the index's random name into the seed.
 
 
 def test_an_index_from_format_1_gets_topics_only_when_asked(docs):

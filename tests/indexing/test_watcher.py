@@ -13,6 +13,7 @@ from indexer.enrichment.reindex import reindex
 from indexer.queueing import consumer, dispatcher
 from indexer.queueing.broker import PREFIX
 from indexer.queueing.status import status
+from tests.processes import eventually
 
 REEF = "Coral reefs suffer from ocean warming."
 BEES = "Honey bees carry pollen grains between apple orchards."
@@ -32,6 +33,7 @@ def test_backfill_is_capped_and_a_new_document_goes_first(queue, docs):
     consumer.consume(*message)
     assert docs.keys("new") and docs.enriched() == 1
     time.sleep(0.1)  # Lag is rounded to tenths of a second.
+    watching.step()
     found = status(docs.client, docs.index, queue.broker)
     assert (found.lag_documents, found.queue) == (100, {"live": 0, "backfill": 3})
     assert found.lag_seconds > 0
@@ -91,13 +93,12 @@ def test_a_blocked_copy_is_retried_and_status_says_why(queue, docs):
     docs.put("1", REEF)
     watching = queue.watch(docs.index)
     docs.client.indices.put_settings(index=docs.copy, settings={"index.blocks.write": True})
-    assert queue.drain(watching) == 1
+    watching.step()
+    consumer.consume(*queue.take())
     assert "blocks.write" in status(docs.client, docs.index, queue.broker).problems[0]
     docs.client.indices.put_settings(index=docs.copy, settings={"index.blocks.write": None})
-    while not docs.keys("1"):
-        time.sleep(0.2)
-        queue.drain(watching)
-    assert not status(docs.client, docs.index, queue.broker).problems
+    eventually(lambda: queue.drain(watching))
+    assert docs.keys("1") and not status(docs.client, docs.index, queue.broker).problems
 
 
 def test_a_queued_range_of_older_settings_is_dropped(queue, docs):

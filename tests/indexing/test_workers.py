@@ -36,7 +36,8 @@ def test_documents_from_any_client_get_terms_and_facets(stack, docs, server_url,
     documents, port = corpus(), free_port()
     docs.client.indices.create(index=docs.index)
     stack.worker(env={"INDEXER_LOG_FORMAT": "json"})
-    watcher = stack.watcher(docs.index, "--metrics-port", port)
+    # Newly learnt topics would write documents again, at a moment that the counts cannot foresee.
+    watcher = stack.watcher(docs.index, "--metrics-port", port, "--vocabulary", "none")
     for start in range(0, len(documents), 500):
         lines = [
             json.dumps(line) + "\n"
