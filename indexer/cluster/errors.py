@@ -27,6 +27,10 @@ class MissingIndex(IndexerError):
     """The index does not exist, or no longer does."""
 
 
+class Outdated(IndexerError):
+    """An index or its settings were replaced after the work was planned."""
+
+
 @contextmanager
 def server_errors(*, address: str = "") -> Iterator[None]:
     """Turn the client's errors into `IndexerError`. Also a decorator: `@server_errors()`."""
@@ -94,7 +98,3 @@ def _first_cause(error: TransportError) -> str:
     while deeper := cause.__cause__ or cause.__context__:
         cause = deeper
     return printable(getattr(cause, "strerror", None) or str(cause), 120)
-
-
-class Outdated(IndexerError):
-    """An index or its settings were replaced after the work was planned."""

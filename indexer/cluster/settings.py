@@ -83,9 +83,9 @@ class IndexSettings:
     """The fields with usual names that existed, and were not taken, when `fields` were chosen."""
     target: str = DEFAULT_TARGET
     options: Options = dataclasses.field(default_factory=Options)
-    """Without the blocked phrases and synonyms, unless format 1 stored them here."""
+    """Without the phrase lists, unless format 1 stored them here."""
     lists: str = ""
-    """The id under which `cluster.lists` keeps the blocked phrases and synonyms."""
+    """The id under which `cluster.lists` keeps the blocked phrases, synonyms and labels."""
     topics: TopicMode = "learn"
     vocabulary: str = ""
     """The id under which `cluster.lists` keeps the vocabulary. Empty if there are no topics yet."""

@@ -128,7 +128,8 @@ def stored_keyphrases(value: object) -> list[Keyphrase]:
 
 
 def _number(score: Any) -> float:
-    return float(getattr(score, "encoded_json", score))  # A source that is read exactly has text.
+    """`parse_exactly` leaves a decimal as `RawJSON`, which holds its text."""
+    return float(getattr(score, "encoded_json", score))
 
 
 def graded(key: str, grade: int) -> str:

@@ -73,9 +73,8 @@ class SettingsMerger:
             scan=stored.scan + choices.rescan,
             internal_versions=stored.internal_versions or choices.internal_versions,
         )
-        if new_lists or lists.id_of(
-            lists.content_of(settings.options)
-        ):  # Format 1 has them inline.
+        has_format_1_lists = any(lists.content_of(settings.options).values())
+        if new_lists or has_format_1_lists:
             settings = self._with_lists(settings, new_lists)
         return settings
 

@@ -82,15 +82,15 @@ class Follower(Feed):
         """Start a sweep if anything may have been deleted, or go on with one for a short while."""
         now = time.monotonic()
         state = (self._checkpoints, progress.tally.total() - progress.tally["deleted"])
-        is_stirred = (
+        may_have_deletes = (
             state != self._swept_state and self._swept_at < self._moved_at + SETTLING_SECONDS
         )
-        if not self._sweep and now > self._swept_at + (SWEEP_GAP if is_stirred else IDLE_SWEEP_GAP):
+        gap = SWEEP_GAP if may_have_deletes else IDLE_SWEEP_GAP
+        if not self._sweep and now > self._swept_at + gap:
             self._sweep, self._sweep_of = self._sweeping(shards, progress), (state, now)
-        # After an error, the next poll starts the sweep afresh.
         if not (sweep := self._sweep):
             return
-        self._sweep = None
+        self._sweep = None  # After an error, the next poll then starts the sweep afresh.
         for swept in sweep:
             swept.record_in(progress)
             if time.monotonic() > now + SWEEP_SLICE:
@@ -101,7 +101,7 @@ class Follower(Feed):
     def _sweeping(self, shards: Sequence[Shard], progress: Progress) -> Iterator[Swept]:
         if not self.route.settings.copy_of:
             return
-        # What is finished only after the refresh could look missing.
+        # Work that finishes after the refresh could look missing, so note what is done before it.
         done = {shard: progress.finished(shard) for shard in shards}
         for shard in shards:
             self.reveal(shard, shard.checkpoint)

@@ -18,7 +18,7 @@ DOCUMENTS = 100
 def choose(
     client: Elasticsearch, index: Index, settings: IndexSettings, *, is_first: bool
 ) -> IndexSettings:
-    """A change has every document extracted again, so after the first it takes a clear majority."""
+    """Settings with the main language. Changing it is costly, so that takes a clear majority."""
     from indexer.text.detection import main_language
     from indexer.text.languages import LANGUAGES
 

@@ -43,14 +43,14 @@ class Planner:
         if self.choices.into:
             self.link = self.link._replace(chosen_at=self._now)
         self.router = Router(client, self.link, self.merger, now=self._now)
-        self._owed: set[str] | None = None
-        """The sources that the choices have yet to be applied to. None means all."""
+        self._awaiting_choices: set[str] | None = None
+        """The sources that the choices have yet to be applied to. None until the first plan."""
         self.topics = TopicKeeper(client, self.link.name)
         self._chosen_topics: TopicSettings | None = None
         self._has_copied = False
         self._last: IndexSettings | None = None
         self._last_in_place: dict[str, IndexSettings] = {}
-        """By UUID. They come back if the application replaces `_meta`."""
+        """By UUID, the settings to store again if the application replaces `_meta`."""
         self._copy_names: list[str] = []
 
     def prepare(self, *, filled: Collection[str] = (), resting: Collection[str] = ()) -> Plan:
@@ -92,12 +92,12 @@ class Planner:
                 with self._isolating(plan, source):
                     stored = source.in_place_settings or self._last_in_place.get(source.uuid)
                     plan.routes.append(self.router.in_place(self._request(source), stored))
-        if self._owed is None:
-            self._require_sound(plan)
+        if self._is_first_plan:
+            self._raise_mistakes(plan)
         return plan
 
     def first_topics(self, routes: Sequence[Route]) -> TopicSettings | None:
-        """Act on `--vocabulary`, or else learn if that is due. None changes nothing."""
+        """Act on `--vocabulary`, or else learn if that is due. Returns None to keep the topics."""
         choice, readable = self.choices.vocabulary, [r for r in routes if r.settings.fields]
         if not routes or not routes[-1].settings.enabled:
             return None
@@ -123,12 +123,16 @@ class Planner:
         """Read this source's history again, as it may have been restored."""
         self.router.histories.pop(source.uuid, None)
 
+    @property
+    def _is_first_plan(self) -> bool:
+        return self._awaiting_choices is None
+
     def _apply(self, plan: Plan, filled: Collection[str]) -> Plan:
         new = [route for route in plan.routes if not route.destination.uuid]
-        if self._owed is None:
+        if self._is_first_plan:
             disk.require_room(self.client, new)
         self.merger.store_lists()
-        if self._owed is None and self._chosen_topics is None:
+        if self._is_first_plan and self._chosen_topics is None:
             self._chosen_topics = self.first_topics(plan.routes)
         if topics := self._chosen_topics:
             plan.routes = [
@@ -138,7 +142,7 @@ class Planner:
         planned, plan.routes = plan.routes, []
         for route in planned:
             with self._isolating(plan, route.source):
-                if route in new and self._owed is not None:
+                if route in new and not self._is_first_plan:
                     disk.require_room(self.client, [route])
                 plan.routes.append(set_up(self.client, route))
         if lost := [e for e in plan.faults.values() if isinstance(e, Outdated)]:
@@ -153,9 +157,8 @@ class Planner:
             )
         self._chosen_topics = None
         self._has_copied |= any(route.settings.copy_of for route in plan.routes)
-        self._owed = (plan.faults.keys() if self._owed is None else self._owed) - {
-            route.source.name for route in plan.routes
-        }
+        awaiting = set(plan.faults) if self._awaiting_choices is None else self._awaiting_choices
+        self._awaiting_choices = awaiting - {route.source.name for route in plan.routes}
         for route in plan.routes:
             self._last = route.settings
             if not route.settings.copy_of:
@@ -174,11 +177,11 @@ class Planner:
             raise
 
     def _concerns(self, copy: CopyIndex) -> bool:
-        """An unfinished rebuild belongs to the command that started it."""
-        is_ours_to_judge = self._owed is None and (
+        """Another command's unfinished rebuild concerns only `--rebuild` and `--remove`."""
+        may_discard = self._is_first_plan and (
             self.choices.rebuild or self.choices.enabled is False
         )
-        return not copy.is_unfinished_rebuild or copy.of.rebuilt_at == self._now or is_ours_to_judge
+        return not copy.is_unfinished_rebuild or copy.of.rebuilt_at == self._now or may_discard
 
     def _sources(self, *, has_copy: bool) -> list[Index]:
         try:
@@ -217,7 +220,7 @@ class Planner:
         waiting = [s for s in sources if s.name in plan.faults or s.name in resting]
         published = {each.of.uuid for each in copies if each.is_published}
         # A source that is only briefly unavailable may be the successor of one that has gone.
-        if any(s.uuid not in published and _is_passing(plan.faults.get(s.name)) for s in waiting):
+        if any(s.uuid not in published and _is_temporary(plan.faults.get(s.name)) for s in waiting):
             return
         untouched = {source.uuid for source in waiting}
         plan.is_emptied = not (plan.routes or published & untouched)
@@ -229,14 +232,15 @@ class Planner:
         ]
 
     def _choices_for(self, source: Index) -> Choices:
-        return self.choices if self._owed is None or source.name in self._owed else KEEP
+        awaiting = self._awaiting_choices
+        return self.choices if awaiting is None or source.name in awaiting else KEEP
 
     def _request(self, source: Index) -> Request:
         # The language is judged when a command starts, and whenever topics have been learnt.
-        is_review = self._owed is None or bool(self._chosen_topics)
-        return Request(source, self._choices_for(source), self._last, is_review)
+        rechecks = self._is_first_plan or bool(self._chosen_topics)
+        return Request(source, self._choices_for(source), self._last, rechecks)
 
-    def _require_sound(self, plan: Plan) -> None:
+    def _raise_mistakes(self, plan: Plan) -> None:
         """A mistake in the command, or an index that it would damage, stops the first plan."""
         for error in plan.faults.values():
             if isinstance(error, safety.Refused):
@@ -266,5 +270,5 @@ def _count_copied(routes: Sequence[Route]) -> int:
     return sum(1 for route in routes if route.settings.copy_of)
 
 
-def _is_passing(fault: IndexerError | None) -> bool:
+def _is_temporary(fault: IndexerError | None) -> bool:
     return fault is None or (isinstance(fault, Unavailable) and not isinstance(fault, Closed))

@@ -36,14 +36,14 @@ class Plan:
     faults: dict[str, IndexerError] = field(default_factory=dict)
     """By source index, why it cannot be followed just now."""
     is_emptied: bool = False
-    """Whether the copy stays, but no index of it would."""
+    """Whether the copy has no source left to follow, so an empty index must keep its name."""
 
     @property
     def unpublished(self) -> list[Route]:
         return [route for route in self.routes if not route.is_published]
 
     def raise_faults(self, *, has_others: bool, note: str = "") -> None:
-        """`has_others` says that other indices were fine, and `note` then says more about them."""
+        """Raise the faults as one error. If other indices were fine, `note` is added to it."""
         errors = []
         for error in self.faults.values():
             # Searches leave a closed index out, so among others it is no reason to fail.

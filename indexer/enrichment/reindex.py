@@ -107,7 +107,7 @@ class LocalRun:
         *,
         pool: LocalPool | None = None,
         patience: float | None = None,
-        on_deleted: Callable[[list[Stored]], object] = len,
+        on_deleted: Callable[[list[Stored]], object] | None = None,
     ) -> None:
         self.client, self.route, self.tally = client, route, tally
         self._pool, self._patience, self._on_deleted = pool, patience, on_deleted
@@ -116,7 +116,10 @@ class LocalRun:
         self._progress = self._file.load(route.settings.epoch)
 
     def catch_up(self, report: Report = no_report, *, is_blocked: bool = False) -> int:
-        """Make one pass, and return how many changes it found. `is_blocked` is about the source."""
+        """Make one pass, and return how many changes it found.
+
+        `is_blocked` says that the source refuses writes, so this pass can take in every change.
+        """
         follower, progress, before = self.follower, self._progress, self.tally.total()
         shards = with_retries(lambda: follower.shards(require_all=True))
         if is_blocked:
@@ -137,7 +140,8 @@ class LocalRun:
         for deleted in self.follower.sweep(shards, self._progress):
             if deleted:
                 self.tally["deleted"] += len(deleted)
-                self._on_deleted(deleted)
+                if self._on_deleted:
+                    self._on_deleted(deleted)
 
     def _enrich(
         self, left: Sequence[tuple[Shard, list[Interval]]], total: int, report: Report

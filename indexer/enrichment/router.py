@@ -25,12 +25,12 @@ class Request(NamedTuple):
     choices: Choices
     sibling: IndexSettings | None
     """The newest settings under the same name, which a source without its own takes."""
-    is_review: bool
+    rechecks: bool
     """Whether to check again what a sample of the documents has decided."""
 
 
 class Router:
-    """It reads from the cluster, and writes nothing."""
+    """Works out each source's route. It reads from the cluster, and writes nothing."""
 
     def __init__(
         self, client: Elasticsearch, link: Link, merger: SettingsMerger, *, now: float
@@ -102,7 +102,7 @@ class Router:
                 in_place_for=tuple(dict.fromkeys(names)),
                 chosen_at=stored.chosen_at if stored and is_chosen else time.time(),
             )
-        if settings != source.settings or request.is_review:
+        if settings != source.settings or request.rechecks:
             safety.require_safe_in_place(source, settings, self.sample(source))
             safety.require_whole_view(self.client, source)
         return routed(source, source, settings)
@@ -130,7 +130,7 @@ class Router:
         is_new = not stored or not settings.fields or set(settings.fields) != set(stored.fields)
         if is_new:
             settings = fields.choose(source, settings, self.sample(source))
-        if settings.options.language == "auto" and (is_new or request.is_review):
+        if settings.options.language == "auto" and (is_new or request.rechecks):
             settings = language.choose(
                 self.client, source, settings, is_first=not has_main_language
             )

@@ -38,7 +38,8 @@ def coverage(client: Elasticsearch, index: Index, settings: IndexSettings) -> Co
     hash = f"{settings.target}.hash"
     try:
         found = _marks(client, index, settings, {"prefix": {hash: settings.digest}})
-    except InvalidRequest:  # With search.allow_expensive_queries off, any settings must do.
+    except InvalidRequest:
+        # search.allow_expensive_queries is off, so terms under older settings are counted too.
         found = _marks(client, index, settings, {"exists": {"field": hash}})
     marks = found["aggregations"]
     (skipped, why_skipped), (failed, why_failed) = (

@@ -27,7 +27,7 @@ class Learner:
         if learning := self._learning:
             if learning.done():
                 self._learning = None
-                if now == self._based_on:  # Or else the user has changed the topics meanwhile.
+                if now == self._based_on:  # Otherwise the topics were changed meanwhile.
                     self._planner.adopt(learning.result())
             return
         shards = [shard for state in states for shard in state.shards]

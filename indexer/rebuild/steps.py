@@ -36,6 +36,7 @@ CLOSING_PASSES = 20
 QUICK_PASS, SLOWEST_PASS = 0.3, 5.0
 """In seconds. The pass under the write block will take about as long as the one before it."""
 BARELY_FASTER = 0.7
+"""A pass that takes over this share of the time of the one before shows that more won't help."""
 PAUSES = 3
 """The block is lifted and set again, up to this often, if the last pass finds deletes."""
 WHILE_FILLING = {"index.gc_deletes": "-1"}
@@ -111,17 +112,17 @@ class Rebuild:
         with Guard(self.server, switch) as guard:
             try:
                 route = self._create()
-                on_deleted = len if is_internal else tombstones.add
+                on_deleted = None if is_internal else tombstones.add
                 run = LocalRun(client, route, tally, pool=pool, on_deleted=on_deleted)
                 run.catch_up(report)
-                if wait := 0 if is_internal else tombstones.seconds_blind():
+                if wait := 0 if is_internal else tombstones.seconds_to_wait():
                     log.info("Waiting %.0f s, until earlier deletes need not be remembered.", wait)
                 deadline = time.monotonic() + wait
                 while time.monotonic() < deadline:
                     run.catch_up()
                     tombstones.ask()
                     time.sleep(0.2)
-                self._close_in(run, tombstones)
+                self._shorten_passes(run, tombstones)
                 guard.start_clock()
                 documents, pause = self._cut_over(run, tombstones)
             finally:
@@ -146,7 +147,7 @@ class Rebuild:
         return replace(self.route, destination=new)
 
     @server_errors()
-    def _close_in(self, run: LocalRun, tombstones: Tombstones) -> None:
+    def _shorten_passes(self, run: LocalRun, tombstones: Tombstones) -> None:
         """Leave as little as possible to do while writes are blocked."""
         if self.name == self.old.name:
             self.client.indices.flush(index=self.old.name)  # Or the clone would have to.

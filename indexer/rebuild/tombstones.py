@@ -12,7 +12,7 @@ from elasticsearch import Elasticsearch
 
 from indexer.cluster import stored
 from indexer.cluster.catalog import Index
-from indexer.cluster.errors import explain, reason_of, server_errors
+from indexer.cluster.errors import reason_of, server_errors
 from indexer.cluster.stored import Stored
 from indexer.core.batching import batched
 from indexer.sinks import bulk, safety
@@ -38,8 +38,8 @@ class Tombstones:
         return bool(self._unasked)
 
     @server_errors()
-    def seconds_blind(self) -> float:
-        """For how long from now the old index may remember a delete of a document we never saw."""
+    def seconds_to_wait(self) -> float:
+        """How long until the old index forgets the deletes from before the rebuild began."""
         stats = self.client.indices.stats(index=self.old.name, metric="indexing")
         has_deletes = stats["_all"]["primaries"]["indexing"]["delete_total"]
         return min(self._window, LONGEST_WAIT) if has_deletes else 0
@@ -70,14 +70,8 @@ class Tombstones:
         self._known[document.id, document.routing] = time.monotonic(), document
 
     def _delete(self, index: Index, documents: Sequence[Stored]) -> list[bulk.Item]:
-        actions = [
-            bulk.action(
-                {"delete": {**each.address, "version": each.version, "version_type": "external"}}
-            )
+        targets = (
+            {**each.address, "version": each.version, "version_type": "external"}
             for each in documents
-        ]
-        items = bulk.send(self.client, index.name, actions)
-        for item in items:
-            if "error" in item and item["status"] != 409:
-                raise explain(item["status"], item)
-        return items
+        )
+        return bulk.delete(self.client, index.name, targets)

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from elasticsearch import ApiError, Elasticsearch
 
 from indexer.cluster import stored
-from indexer.cluster.errors import server_errors
+from indexer.cluster.errors import explain, server_errors
 from indexer.core.batching import batched
 
 T = TypeVar("T")
@@ -56,3 +56,12 @@ def send(client: Elasticsearch, index: str, actions: Sequence[bytes]) -> list[It
             return [{"status": error.status_code, "error": str(error)}] * len(actions)
         raise
     return [next(iter(item.values())) for item in answer["items"][: len(actions)]]
+
+
+def delete(client: Elasticsearch, index: str, targets: Iterable[dict[str, Any]]) -> list[Item]:
+    """Delete by address and version. A conflict is returned, and any other failure is raised."""
+    items = send(client, index, [action({"delete": each}) for each in targets])
+    for item in items:
+        if "error" in item and item["status"] != 409:
+            raise explain(item["status"], item)
+    return items

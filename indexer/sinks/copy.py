@@ -54,8 +54,9 @@ class CopySink(Sink):
             for request in bulk.requests((edit, self._action(edit)) for edit in edits):
                 request = self._still_in_source(request)
                 self._confirmed_route()
-                items = self._send([action for _, action in request])
-                self._require_timely()
+                actions = [action for _, action in request]
+                items = bulk.send(self.client, self.route.destination.name, actions)
+                self._require_not_overtaken()
                 for (edit, _), item in zip(request, items, strict=True):
                     try:
                         again += self._settle(edit, item)
@@ -67,7 +68,7 @@ class CopySink(Sink):
             time.sleep(OVERLOAD_BACKOFF.pause(turn) if overload else 0)
         raise overload or Unavailable(f"{self.route.destination.name} keeps refusing writes.")
 
-    def _require_timely(self) -> None:
+    def _require_not_overtaken(self) -> None:
         """Raise `Overtaken` if the settings changed while a write was on its way.
 
         The pass under the new settings writes only the terms that differ. So it may have passed
@@ -80,13 +81,8 @@ class CopySink(Sink):
 
     def delete(self, documents: Sequence[Stored]) -> list[Stored]:
         """Delete and return documents, except those that the copy has as of `seq_no` or later."""
-        actions = [
-            bulk.action({"delete": each.address | self._deletion(each)}) for each in documents
-        ]
-        items = self._send(actions)
-        for item in items:
-            if "error" in item and item["status"] != 409:
-                raise explain(item["status"], item)
+        targets = (each.address | self._deletion(each) for each in documents)
+        items = bulk.delete(self.client, self.route.destination.name, targets)
         return [each for each, item in zip(documents, items, strict=True) if item["status"] == 200]
 
     def _version(self, document: Stored) -> int:
@@ -107,9 +103,6 @@ class CopySink(Sink):
         version = {"version": self._version(document), "version_type": "external_gte"}
         source = with_terms(document.source, self.settings.target, terms)
         return bulk.action({"index": document.address | version}, source)
-
-    def _send(self, actions: Sequence[bytes]) -> list[bulk.Item]:
-        return bulk.send(self.client, self.route.destination.name, actions)
 
     def _still_in_source(self, request: list[tuple[Edit, bytes]]) -> list[tuple[Edit, bytes]]:
         """Leave out what was deleted during a slow extraction, as the copy may not remember it."""

@@ -94,7 +94,7 @@ class InPlaceSink(Sink):
         seen_at = time.monotonic()
         documents = [edit.document for edit, _ in request]
         latest = stored.read_again(self.client, self.index, documents, source=False)
-        # This comes after the read, so that if the read saw newer terms, this sees their settings.
+        # Check the settings after the read, or we could overwrite terms of newer settings.
         index = self._confirmed_route().source
         if safety.needs_partial_updates(index, self.settings) != self.partial:
             raise Unavailable(f"The mapping or settings of {index.name} have just changed.")

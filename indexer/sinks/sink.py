@@ -28,7 +28,7 @@ Outcome = Literal[
     "superseded",  # It was deleted or given new text meanwhile, which is a later change.
     "deleted",  # It has left the source, and so the copy.
     "skipped",  # It is marked with the reason instead of terms.
-    "failed",  # Likewise.
+    "failed",  # It is marked with the error instead of terms.
     "rejected",  # It cannot be written to, not even to mark it.
 ]
 Tally = Counter[Outcome]
@@ -48,7 +48,7 @@ class Edit(NamedTuple):
     terms: dict[str, Any] | None
     """None removes the field."""
     is_held: bool = False
-    """Whether the destination has just this already, so that only other terms need a write."""
+    """Whether the destination already holds this document with these terms."""
 
     @property
     def outcome(self) -> Outcome:
