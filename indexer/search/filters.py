@@ -54,7 +54,7 @@ def count(collection: Collection, scope: list[Json], chosen: Chosen) -> list[Fie
     facets = []
     for field, answer in zip(fields, collection.search_many(bodies), strict=True):
         picked, found = chosen.get(field, []), answer["aggregations"]
-        counts = _counts(found["values"])
+        counts = _counts(field, found)
         if field.is_date:
             counts = _years_and_months(counts, picked)
         elif found["values"]["doc_count_error_upper_bound"]:
@@ -69,7 +69,7 @@ def count(collection: Collection, scope: list[Json], chosen: Chosen) -> list[Fie
 
 def trend(collection: Collection, scope: list[Json], field: FilterField) -> list[FieldValue]:
     """The hits of each month or year from the first to the last, empty ones too."""
-    months = _counts(collection.search(_counting(field, scope, []))["aggregations"]["values"])
+    months = _counts(field, collection.search(_counting(field, scope, []))["aggregations"])
     if not months:
         return []
     first, last = (int(month[:4]) * 12 + int(month[5:]) - 1 for month in (min(months), max(months)))
@@ -89,12 +89,11 @@ def _counting(field: FilterField, scope: list[Json], picked: list[str]) -> Json:
     return {"query": combined(filter=scope), "size": 0, "aggs": aggregations}
 
 
-def _counts(found: Json) -> dict[str, int]:
-    pairs = (
-        (each.get("key_as_string", each["key"]), each["doc_count"]) for each in found["buckets"]
-    )
-    is_date = "doc_count_error_upper_bound" not in found
-    return {str(key): number for key, number in pairs if not is_date or PERIOD.fullmatch(key)}
+def _counts(field: FilterField, found: Json) -> dict[str, int]:
+    """The hits of each value or month. No filter can name a year that lacks four digits."""
+    buckets = found["values"]["buckets"]
+    counts = {str(each.get("key_as_string", each["key"])): each["doc_count"] for each in buckets}
+    return {key: n for key, n in counts.items() if not field.is_date or PERIOD.fullmatch(key)}
 
 
 def _picked_counts(found: Json, picked: list[str]) -> dict[str, int]:
@@ -114,6 +113,7 @@ def _years_and_months(months: dict[str, int], picked: list[str]) -> dict[str, in
     years = _by_year(months)
     opened = {value[:4] for value in picked} if len(years) > 1 else set(years)
     listed = {**years, **{month: number for month, number in months.items() if month[:4] in opened}}
+    # "~" sorts after "-", which puts each year above its months.
     return {each: listed[each] for each in sorted(listed, key=lambda k: f"{k}~", reverse=True)}
 
 
