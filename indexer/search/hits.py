@@ -1,6 +1,7 @@
 """Turning the server's hits into what a reader sees."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from indexer.cluster import texts
@@ -17,6 +18,8 @@ PAGE = 200_000
 PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\f")
 WEB_ADDRESS = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
 """Any other link could run a script."""
+HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+"""Left where a program has cut a text in the middle of an emoji. UTF-8 cannot carry it."""
 
 
 def fetch(collection: Collection, body: Json) -> list[Json]:
@@ -29,13 +32,13 @@ def fetch(collection: Collection, body: Json) -> list[Json]:
 
 def hit(collection: Collection, found: Json, marker: Marker) -> Hit:
     source, bodies = found.get("_source", {}), _bodies(collection, found)
-    titles = (" ".join(texts.strings(source, field)) for field in collection.titles)
+    titles = (" ".join(_strings(source, field)) for field in collection.titles)
     title = shortened(" ".join(next(filter(str.strip, titles), "")[: 4 * TITLE].split()), TITLE)
     if not title and bodies:
         title = shortened(" ".join(bodies[0][: 20 * OPENING].split()), OPENING)
     snippets = map(marker.snippet, bodies)
     snippet = max(snippets, key=lambda parts: (len(parts), sum(map(len, parts))), default=[""])
-    link = next(texts.strings(source, collection.own.link), "") if collection.own.link else ""
+    link = next(_strings(source, collection.own.link), "") if collection.own.link else ""
     return Hit(
         id=found["_id"],
         score=found["_score"],
@@ -62,10 +65,20 @@ def _bodies(collection: Collection, found: Json) -> list[str]:
     """The visible text of each value in the searched fields, other than the title."""
     source = found.get("_source", {})
     fields = (each for each in collection.searched if each not in collection.titles)
-    raw = (text[:MAX_CHARACTERS] for each in fields for text in texts.strings(source, each))
+    raw = (text[:MAX_CHARACTERS] for each in fields for text in _strings(source, each))
     return list(filter(None, (visible(each).strip() for each in raw)))
+
+
+def _strings(source: Any, name: str) -> Iterator[str]:
+    return map(_well_formed, texts.strings(source, name))
 
 
 def _values(source: Any, name: str) -> list[str]:
     found = texts.values(source, name)
-    return [str(each).lower() if isinstance(each, bool) else str(each) for each in found]
+    return [
+        str(each).lower() if isinstance(each, bool) else _well_formed(str(each)) for each in found
+    ]
+
+
+def _well_formed(text: str) -> str:
+    return text if text.isascii() else HALF_CHARACTER.sub("\ufffd", text)

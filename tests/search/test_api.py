@@ -6,6 +6,10 @@ from fastapi.testclient import TestClient
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from indexer.enrichment.reindex import reindex
+from indexer.reading.records import Record, refuse
+from indexer.search import OwnFields
+from indexer.sinks.ingest import ingest
 from indexer.web import create_app
 from tests.search.indices import fill
 
@@ -78,6 +82,17 @@ def test_the_servers_own_limits_are_bad_requests_too(client, index):
     # One word to us, and 2,500 terms to this analyzer. A large node takes them all.
     wide = api.get(f"/api/indices/{index}/search", params={"q": "a1" * 2500})
     assert wide.status_code == 200 or "too many terms" in wide.json()["detail"]
+
+
+def test_a_text_that_was_cut_in_the_middle_of_an_emoji_is_served(client, index):
+    cut = {"title": "Oak \ud83d", "text": "An oak \ud83d tree.", "url": "http://a/\ud83d"}
+    list(ingest(client, index, [Record("a", cut, "", 1, "a")], on_error=refuse))
+    reindex(client, index)
+    own = OwnFields.parse(filters=["url"], link="url")
+    api = TestClient(create_app(client, [index], own=own))
+    [hit] = api.get(f"/api/indices/{index}/search", params={"q": "oak"}).json()["hits"]
+    assert (hit["title"], hit["snippet"]) == ("Oak \ufffd", "An oak \ufffd tree.")
+    assert api.get(f"/api/indices/{index}/document", params={"id": "a"}).status_code == 200
 
 
 def test_only_the_given_indices_are_served_and_only_for_reading(api, articles, hostile):
