@@ -1,17 +1,20 @@
 """Reading a vocabulary from a file, in any of the formats."""
 
 import csv
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from indexer.core.errors import IndexerError
-from indexer.reading import names, tables
+from indexer.reading import tables
 from indexer.reading.phrase_lists import HEADERS
 from indexer.reading.records import BadRecord, Unreadable
 from indexer.reading.text_file import TextFile, opened
 from indexer.vocabulary import skos, spreadsheet
 from indexer.vocabulary.concepts import LONGEST_LABEL, Concept, Vocabulary
+
+log = logging.getLogger(__name__)
 
 MOST_CHARACTERS = 500_000_000
 XML = re.compile(r"\s*<(\?xml|!|rdf:RDF)")
@@ -58,10 +61,19 @@ def _read_ours(file: TextFile, path: str, language: str) -> Vocabulary:
         try:
             if isinstance(row, Unreadable):
                 raise row
-            concepts += filter(None, [spreadsheet.concept_of(row)])
+            concept = spreadsheet.concept_of(row)
         except Unreadable as error:
             raise BadRecord(path, line, _without_flags(error)) from None
-        edition = edition or (names.lookup(row, "edition") or "").strip()
+        if concept and edition and spreadsheet.is_total(row):
+            log.warning(
+                "%s:%d: Taking %r for a total. For a topic, clear its count.",
+                path,
+                line,
+                concept.label[:80],
+            )
+        elif concept:
+            concepts.append(concept)
+            edition = edition or spreadsheet.edition_of(row)
     return Vocabulary(_merged(concepts), language, edition=edition)
 
 

@@ -40,8 +40,22 @@ def is_ours(columns: Iterable[str]) -> bool:
     return len(known) > 1
 
 
+def edition_of(row: Mapping[str, str]) -> str:
+    return _cells(row).get("edition", "")
+
+
+def is_total(row: Mapping[str, str]) -> bool:
+    """Whether a row that someone has added to an export sums the others up, in any language.
+
+    It has no variants and no edition, but a figure in a column that only an export fills.
+    """
+    cells = _cells(row)
+    count, edition = cells.get("documents", ""), cells.get("edition", "")
+    return not cells["variants"] and bool(_number(edition or count))
+
+
 def concept_of(row: Mapping[str, str]) -> Concept | None:
-    cells = {names.plain(column): cell.strip() for column, cell in row.items()}
+    cells = _cells(row)
     label = " ".join(_unguarded(cells["label"]).split())
     listed = (
         " ".join(each.split()) for each in BETWEEN_VARIANTS.split(_unguarded(cells["variants"]))
@@ -54,6 +68,10 @@ def concept_of(row: Mapping[str, str]) -> Concept | None:
         raise Unreadable(f"The worth is {cell[:40]!r}: write a whole number, or nothing.")
     documents = _number(cells.get("documents", "")) or 0
     return Concept(label or variants[0], variants, worth, documents, is_blocked)
+
+
+def _cells(row: Mapping[str, str]) -> dict[str, str]:
+    return {names.plain(column): cell.strip() for column, cell in row.items()}
 
 
 def _number(cell: str) -> int | None:

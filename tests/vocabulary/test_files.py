@@ -49,6 +49,8 @@ def as_csv(vocabulary):
         lambda text: "\ufeff" + text.replace(",", ";"),
         lambda text: text.replace(",", "\t").replace("label", "Label").replace("120", "120.00"),
         lambda text: "Our topics,,,,,\n,,,,,\n" + text + ",,,,,\n",
+        lambda text: text + "Total,,21,,435,\n",
+        lambda text: text + "\nErgebnis,,,,,4\n",
     ],
 )
 def test_our_file_survives_a_spreadsheet(from_text, saved):
@@ -148,3 +150,9 @@ def test_a_count_that_a_spreadsheet_has_mangled_does_no_harm(from_text):
 def test_our_own_file_without_a_column_is_not_taken_for_a_list(from_text, kept, lost):
     with pytest.raises(IndexerError, match=f"column '{lost}' is missing"):
         from_text(f"{kept},documents,worth\nbees,12,90\n")
+
+
+def test_a_topic_without_variants_is_no_total(from_text):
+    added = from_text(as_csv(OWN) + f"total,,0\ntea,,,,150\nmilk,,21,,,{OWN.id}\n")
+    assert [each.label for each in added.concepts[4:]] == ["total", "tea", "milk"]
+    assert len(from_text("label,variants,documents\ntea,,2\nmilk,,2\n").concepts) == 2
