@@ -5,7 +5,6 @@ import io
 import os
 import re
 import sys
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
@@ -25,7 +24,7 @@ from indexer.reading.records import (
     place,
     refuse,
 )
-from indexer.reading.text_file import STDIN, TextFile, decoded, opened_bytes
+from indexer.reading.text_file import READ_ERRORS, STDIN, TextFile, cause_of, decoded, opened_bytes
 
 READERS: dict[Format, Callable[[TextFile], Iterator[Parsed]]] = {
     "jsonl": json_records.read_lines,
@@ -156,8 +155,8 @@ def _parsed(file: str, format: Format | None, encoding: str) -> Iterator[Parsed]
                 yield line, parsed
     except Unreadable as error:
         yield 0, error
-    except (OSError, EOFError, UnicodeError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
+    except READ_ERRORS as error:
+        cause = cause_of(error)
         yield 0, Unreadable(f"Could not be read{f' past line {line}' if line else ''}: {cause}.")
 
 

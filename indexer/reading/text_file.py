@@ -5,6 +5,7 @@ import io
 import itertools
 import re
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -19,6 +20,8 @@ MAX_FILE = 300_000_000
 GZIP_MAGIC = b"\x1f\x8b"
 UNDECODED = re.compile("[\udc80-\udcff]")
 """What `surrogateescape` leaves in place of a byte that the encoding does not allow."""
+READ_ERRORS = (OSError, EOFError, UnicodeError, zlib.error)
+"""What a file raises if it is missing, cut short or damaged."""
 
 
 class TextFile:
@@ -89,6 +92,10 @@ def whole_bytes(stream: IO[bytes]) -> bytes:
     if len(content := stream.read(MAX_FILE + 1)) > MAX_FILE:
         raise Unreadable(f"The file has or unpacks to over {MAX_FILE // 10**6} MB: split it.")
     return content
+
+
+def cause_of(error: Exception) -> str:
+    return str(getattr(error, "strerror", None) or error)
 
 
 def _first_lines(pieces: Iterator[str]) -> Iterator[str]:

@@ -10,7 +10,7 @@ from indexer.core.errors import IndexerError
 from indexer.reading import tables
 from indexer.reading.phrase_lists import HEADERS
 from indexer.reading.records import BadRecord, Unreadable
-from indexer.reading.text_file import TextFile, opened
+from indexer.reading.text_file import READ_ERRORS, TextFile, cause_of, opened
 from indexer.vocabulary import skos, spreadsheet
 from indexer.vocabulary.concepts import LONGEST_LABEL, Concept, Vocabulary
 
@@ -21,7 +21,12 @@ XML = re.compile(r"\s*<(\?xml|!|rdf:RDF)")
 TURTLE = re.compile(
     r"^\s*(@prefix|@base|PREFIX|BASE)\s.*<|^<[^<>\s]+>\s+(<[^<>\s]+>|a)\s+\S", re.MULTILINE
 )
-ANNIF = re.compile(r"<?([a-z][\w+.-]*:[^\s<>]+)>?\t([^\t]*)")
+JSON = re.compile(r'\s*(\{|\[)\s*["{]')
+URI = re.compile(r"<?([a-z][\w+.-]*:[^\s<>]+)>?")
+COMMENT = re.compile(r"\s*#|sep=.$")
+SEPARATORS = "\t;,"
+TITLE_LINES = 4
+"""The most lines above a list's header, with the empty ones."""
 COLUMN_NAMES = {*HEADERS, "label", "labels", "topic", "topics"}
 
 
@@ -33,10 +38,8 @@ def read_vocabulary(path: str | Path, language: str = "en") -> Vocabulary:
             if header and spreadsheet.is_ours(header.cells):
                 return _read_ours(file, str(path), language)
             concepts = _merged(_read_closed(file, language))
-    except OSError as error:
-        raise IndexerError(
-            f"Cannot read the vocabulary {path}: {error.strerror or error}."
-        ) from error
+    except READ_ERRORS as error:
+        raise IndexerError(f"Cannot read the vocabulary {path}: {cause_of(error)}.") from error
     except Unreadable as error:
         raise BadRecord(str(path), 0, _without_flags(error)) from None
     if not concepts:
@@ -82,16 +85,58 @@ def _read_closed(file: TextFile, language: str) -> Iterator[Concept]:
         text = file.whole(MOST_CHARACTERS)
         yield from skos.concepts(text, language, is_xml=bool(XML.match(text)))
         return
-    lines = (file.check(line).strip() for line in file.lines())
-    for number, line in enumerate(line for line in lines if line and not line.startswith("#")):
-        if found := ANNIF.match(line):
-            uri, label = found[1], found[2].strip()
-        else:
-            # A spreadsheet quotes a term that holds a comma, and adds separators for empty columns.
-            uri, label = "", line.rstrip(",;\t")
-            label = next(csv.reader([label]))[0] if label.startswith('"') else label
-        if label and (number or uri or label.casefold() not in COLUMN_NAMES):
+    if JSON.match(file.head):
+        raise Unreadable(
+            "JSON is not read: save SKOS as Turtle, or a list with a term on each line."
+        )
+    yield from _read_list(file)
+
+
+def _read_list(file: TextFile) -> Iterator[Concept]:
+    """A term on each line, or in one column of a table such as Annif's."""
+    lines = [file.check(line).strip("\n ") for line in file.lines() if not COMMENT.match(line)]
+    start, separator, column = _layout(lines)
+    for line in lines[start:]:
+        cells = _cells(line, separator) if separator else []
+        uri = next((found[1] for found in map(URI.fullmatch, cells) if found), "")
+        bare = "" if uri else _lone_term(line)
+        if label := cells[column] if column < len(cells) else bare:
             yield Concept(label, (label,), uri=uri)
+
+
+def _layout(lines: list[str]) -> tuple[int, str, int]:
+    """The first line with a term, the separator if there are columns, and the terms' column.
+
+    A header or a row with a URI shows them. What stands above that is a title.
+    """
+    for number, line in enumerate(lines[: TITLE_LINES + 1]):
+        # Right under another line, a word such as "topics" is a term like any other.
+        follows_gap = not number or not _lone_term(lines[number - 1])
+        if follows_gap and _lone_term(line).casefold() in COLUMN_NAMES:
+            return number + 1, "", 0
+        for separator in SEPARATORS:
+            cells = _cells(line, separator)
+            texts = [at for at, cell in enumerate(cells) if cell and not URI.fullmatch(cell)]
+            if texts and any(map(URI.fullmatch, cells)):
+                return number, separator, texts[0]
+            named = [at for at in texts if cells[at].casefold() in COLUMN_NAMES]
+            if follows_gap and named and len(texts) > 1:
+                return number + 1, separator, named[0]
+    return 0, "", 0
+
+
+def _lone_term(line: str) -> str:
+    """A spreadsheet quotes a term that holds a comma, and adds separators for empty columns."""
+    term = line.strip(SEPARATORS)
+    return _cells(term, ",")[0] if term.startswith('"') else " ".join(term.split())
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:  # The quotes are part of the text.
+        cells = line.split(separator)
+    return [" ".join(cell.split()) for cell in cells]
 
 
 def _merged(concepts: Iterable[Concept]) -> tuple[Concept, ...]:

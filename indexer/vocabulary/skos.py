@@ -30,7 +30,7 @@ def concepts(text: str, language: str, *, is_xml: bool) -> Iterator[Concept]:
             elif predicate.value.startswith(SKOS) or predicate.value == DEPRECATED:
                 facts[subject.value][predicate.value].append(value)
             elif value.value in (f"{SKOS}ConceptScheme", f"{SKOS}Collection"):
-                facts[subject.value][DEPRECATED].append(None)
+                facts[subject.value][DEPRECATED].append(None)  # It has a label, but is no concept.
     except SyntaxError as error:
         raise Unreadable(
             f"This is not valid {'RDF/XML' if is_xml else 'Turtle'}: {error.msg}."
@@ -38,16 +38,17 @@ def concepts(text: str, language: str, *, is_xml: bool) -> Iterator[Concept]:
 
     def in_order(labels: list[Any]) -> list[Any]:
         return sorted(
-            labels, key=lambda each: (_language(each) != language, _language(each), each.value)
+            filter(_text, labels),
+            key=lambda each: (_language(each) != language, _language(each), each.value),
         )
 
     live = {
         uri: known
         for uri, known in facts.items()
-        if known[PREFERRED]
+        if any(map(_text, known[PREFERRED]))
         and not any(flag is None or flag.value in ("true", "1") for flag in known[DEPRECATED])
     }
-    labels = {uri: in_order(known[PREFERRED])[0].value for uri, known in live.items()}
+    labels = {uri: _text(in_order(known[PREFERRED])[0]) for uri, known in live.items()}
     for uri, known in live.items():
         named = [*in_order(known[PREFERRED]), *in_order(known[ALTERNATIVE] + known[HIDDEN])]
         above = sorted(
@@ -56,11 +57,16 @@ def concepts(text: str, language: str, *, is_xml: bool) -> Iterator[Concept]:
         tags = tuple(map(_language, named))
         yield Concept(
             labels[uri],
-            tuple(each.value for each in named),
+            tuple(map(_text, named)),
             uri=uri,
             broader=tuple(above),
             languages=tags,
         )
+
+
+def _text(label: Any) -> str:
+    """A label without the line breaks and indents of the file's layout."""
+    return " ".join(label.value.split())
 
 
 def _language(label: Any) -> str:

@@ -1,6 +1,7 @@
 """Vocabulary files: our own, as spreadsheets save it, and controlled ones."""
 
 import csv
+import gzip
 import io
 
 import pytest
@@ -76,6 +77,8 @@ def test_no_cell_becomes_a_formula(label):
         (as_csv(OWN).replace("110", "high"), "utf-8", "vocabulary:3: The worth"),
         ("@prefix a: <b:> . a:x a:y", "utf-8", "not valid Turtle"),
         ("\n", "utf-8", "no terms"),
+        ('{\n"@context": {}}', "utf-8", "JSON is not read"),
+        (gzip.compress(b"bees\nwasps\n", mtime=0)[:-9].decode("latin-1"), "latin-1", "Cannot read"),
     ],
 )
 def test_a_bad_file_names_the_cause(from_text, text, encoding, cause):
@@ -119,12 +122,44 @@ def test_a_list_is_closed_and_matches_by_stems(from_text, topics, text):
     assert sorted(found) == ["optimisation", "robot control"]
 
 
-def test_annifs_tsv_gives_uris(from_text):
-    [concept] = from_text("<urn:x:cat>\tDomestic cat\t12.3\n").concepts
-    assert (concept.uri, concept.label) == ("urn:x:cat", "Domestic cat")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cats, wild\ntopics\n",
+        "Our list\n\nTerms\ncats,\u00a0wild\ntopics\n",
+        'sep=,\nterm,Remarks\n"cats, wild",new\n,\ntopics,\n',
+        "Our list;\n;\nNo.;Label\n1;cats, wild\n2;topics\n",
+    ],
+)
+def test_a_list_is_the_same_with_a_title_a_header_or_more_columns(from_text, text):
+    assert [each.label for each in from_text(text).concepts] == ["cats, wild", "topics"]
 
 
-@pytest.mark.parametrize("text", [TURTLE, XML])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<urn:x:cat>\tCats, wild\t12.3\n",
+        "Our list\nURI\tName\n<urn:x:cat> \tCats, wild\n<urn:x:dog>\t\n",
+        '"<urn:x:cat>"\t"Cats, wild"\n',
+        "<urn:x:cat>;Cats, wild\n",
+        'uri,label\nurn:x:cat,"Cats, wild"\n',
+        "Cats, wild\t<urn:x:cat>\n",
+    ],
+)
+def test_annifs_tsv_gives_uris_however_it_is_saved(from_text, text):
+    [concept] = from_text(text).concepts
+    assert (concept.uri, concept.label) == ("urn:x:cat", "Cats, wild")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TURTLE,
+        XML,
+        XML.replace("Domestic cat", "\n  Domestic\n  cat\n"),
+        TURTLE + ':cat skos:prefLabel ""@en .',
+    ],
+)
 def test_skos(from_text, topics, text):
     vocabulary = from_text(text)
     assert topics(vocabulary, "Two house cats sleep.") == ["Domestic cat"]
@@ -156,3 +191,8 @@ def test_a_topic_without_variants_is_no_total(from_text):
     added = from_text(as_csv(OWN) + f"total,,0\ntea,,,,150\nmilk,,21,,,{OWN.id}\n")
     assert [each.label for each in added.concepts[4:]] == ["total", "tea", "milk"]
     assert len(from_text("label,variants,documents\ntea,,2\nmilk,,2\n").concepts) == 2
+
+
+def test_a_bare_term_may_be_added_to_annifs_tsv(from_text):
+    found = from_text("<urn:x:cat>\tCats\n<urn:x:eel>\nDogs\n").concepts
+    assert [(each.label, each.uri) for each in found] == [("Cats", "urn:x:cat"), ("Dogs", "")]
