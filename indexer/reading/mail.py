@@ -1,13 +1,19 @@
 """E-mail: one message in a file, or many in an mbox. Attachments are not read."""
 
+import functools
 import io
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from indexer.reading.pages import html_fields
 from indexer.reading.records import MAX_RECORD, Parsed, Unreadable, too_long
 from indexer.reading.text_file import MAX_FILE, PIECE, whole_bytes
+
+if TYPE_CHECKING:
+    from email.message import EmailMessage
+    from email.policy import EmailPolicy
 
 ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 MOST_HEADER_BYTES = 200_000
@@ -15,11 +21,13 @@ MOST_HEADER_BYTES = 200_000
 
 
 def read_message(stream: IO[bytes]) -> Iterator[Parsed]:
-    yield 0, _fields(whole_bytes(stream).removeprefix(b"\xef\xbb\xbf").lstrip())
+    yield 0, _fields(whole_bytes(stream))
 
 
 def read_mailbox(stream: IO[bytes]) -> Iterator[Parsed]:
     for line, content in _messages(stream):
+        if content.isspace():
+            continue
         try:
             yield line, _fields(content, with_id=True)
         except Unreadable as error:
@@ -40,12 +48,24 @@ def _messages(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
         yield start, message.getvalue()
 
 
+@functools.cache
+def _policy() -> "EmailPolicy[EmailMessage]":
+    """Takes these headers as plain text, as their parsers fail on much that real programs write."""
+    from email import headerregistry, policy
+
+    registry = headerregistry.HeaderRegistry()
+    for name in ("from", "to", "date", "message-id"):
+        registry.map_to_type(name, headerregistry.UnstructuredHeader)  # type: ignore[arg-type]
+    return policy.default.clone(header_factory=registry)
+
+
 def _fields(content: bytes, *, with_id: bool = False) -> dict[str, Any]:
-    from email import message_from_bytes, policy
+    from email import message_from_bytes
     from email.errors import MessageError
+    from email.utils import parsedate_to_datetime
 
     try:
-        message = message_from_bytes(content, policy=policy.default)
+        message = message_from_bytes(content.removeprefix(BOM_UTF8).lstrip(), policy=_policy())
         if sum(len(value) for _, value in message.raw_items()) > MOST_HEADER_BYTES:
             raise Unreadable(f"The message has over {MOST_HEADER_BYTES:,} bytes of headers.")
         if not message.keys():
@@ -53,11 +73,13 @@ def _fields(content: bytes, *, with_id: bool = False) -> dict[str, Any]:
         if message.get_content_type() in ENCRYPTED:
             raise Unreadable("The message is encrypted: save it from a program that has its key.")
         body = message.get_body(("plain", "html"))
+        if body and not body.get_content_charset():
+            body.set_param("charset", "utf-8")  # The standard's ASCII would lose every accent.
         text = body.get_content() if body else ""
         fields = {name: str(message[name]) for name in ("from", "to") if name in message}
-        with suppress(AttributeError):  # The date is missing, or cannot be read.
-            fields["date"] = message["date"].datetime.isoformat()
-        if with_id and (id := str(message["message-id"] or "").strip("<> ")):
+        with suppress(ValueError, OverflowError):  # The date is missing, or cannot be read.
+            fields["date"] = parsedate_to_datetime(message.get("date", "")).isoformat()
+        if with_id and (id := str(message["message-id"] or "").strip("<> \t")):
             fields["id"] = id
         title = str(message["subject"] or "")
     except (MessageError, LookupError, ValueError, RecursionError) as error:

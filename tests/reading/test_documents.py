@@ -91,6 +91,30 @@ def test_a_mailbox_has_a_record_for_each_message(tmp_path):
     assert records[1].fields["date"] == "2025-03-04T09:12:44+00:00"
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "To: undisclosed-recipients:; x",
+        "To: (x) .a <a@example.org>",
+        "From: root@",
+        "Message-ID: <[abc@example.org]>",
+        "Date: yesterday",
+        "Date: 4 Mar 2025 09:12:44 +99999999999999999999",
+    ],
+)
+def test_a_malformed_header_does_not_cost_the_message(tmp_path, header):
+    [record], errors = read_file(tmp_path / "a.mbox", f"From a\n{header}\n".encode() + mail())
+    assert (record.fields["text"], errors) == (TEXT, [])
+
+
+@pytest.mark.parametrize("start", ["", "\n", "\ufeff"])
+def test_a_mail_is_read_as_it_was_written(tmp_path, start):
+    to = "=?utf-8?q?Zo=C3=AB?= <z@example.org>; Bo <b@example.org>"
+    [record], errors = read_file(tmp_path / "a.mbox", f"{start}From a\nTo: {to}\n\nCafé\n")
+    assert record.fields["to"] == "Zoë <z@example.org>; Bo <b@example.org>"
+    assert (record.fields["text"], errors) == ("Café", [])
+
+
 def test_restructured_text_reads_no_other_file(tmp_path):
     (tmp_path / "secret").write_text("Hidden words")
     source = (
@@ -124,7 +148,7 @@ def test_each_bad_file_names_its_cause_and_the_others_go_on(tmp_path):
         (tmp_path / name).write_bytes(content)
     result = run_cli("extract", tmp_path, check=False)
     assert result.returncode == 1 and "tide mill" in result.stdout.lower()
-    causes = dict(line.split(": ", 1) for line in result.stderr.splitlines())
+    causes = dict(line.partition(": ")[::2] for line in result.stderr.splitlines())
     assert [
         name for name, (_, cause) in BAD.items() if cause not in causes[str(tmp_path / name)]
     ] == []
