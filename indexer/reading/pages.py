@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from indexer.reading import names
 from indexer.reading.records import Parsed, Unreadable
 from indexer.reading.text_file import TextFile
 
@@ -27,11 +28,16 @@ def read_text(text_file: TextFile) -> Iterator[Parsed]:
 
 def read_markdown(text_file: TextFile) -> Iterator[Parsed]:
     text = text_file.whole().strip()
-    metadata: dict[str, Any] = {}
+    metadata: dict[Any, Any] = {}
     if front := FRONT_MATTER.match(text[:TITLE_WITHIN]):
         metadata, text = _front_matter(front[1]), text[front.end() :]
     heading, rest = _split_heading(text)
-    title = metadata.pop("title") if isinstance(metadata.get("title"), str) else heading
+    named = (
+        key
+        for key, value in metadata.items()
+        if names.plain(key) == "title" and isinstance(value, str)
+    )
+    title = metadata.pop(next(named, None), "") or heading
     fields = {"title": title, "text": (rest if title == heading else text).strip()}
     yield 0, fields | ({"metadata": metadata} if metadata else {})
 
@@ -79,10 +85,13 @@ def html_fields(html: str) -> dict[str, str]:
     page = LexborHTMLParser(html)
     for permalink in page.css("a.headerlink"):
         permalink.decompose()
+    for line_break in page.css("h1 br"):
+        line_break.insert_before(" ")
     # A heading comes first, because <title> usually carries the site's name too.
-    heading = next(
-        filter(None, map(page.css_first, ("main h1", "article h1", "h1", "title"))), None
+    headings = (
+        node for kind in ("main h1", "article h1", "h1", "title") for node in page.css(kind)
     )
+    heading = next((node for node in headings if node.text().strip()), None)
     title = " ".join(heading.text().split()) if heading else ""
     if heading:
         heading.decompose()

@@ -166,6 +166,20 @@ def test_markdown(load):
     assert next(documents([page]))[1] == Document("Clay hardens.", "Kilns")
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.md", "---\nTitle: Tide mills\n---\nClay"),
+        ("a.md", "---\ntitle:\n---\n# Tide mills\nClay"),
+        ("a.html", "<h1>Tide<br>mills</h1>Clay"),
+        ("a.html", "<title>Tide mills</title><h1><img alt=Logo></h1>Clay"),
+        ("a.html", "<title>Site</title><h1><img alt=Logo></h1><h1>Tide mills</h1>Clay"),
+    ],
+)
+def test_a_pages_title_is_found(load, name, content):
+    assert next(documents(load(name, content)[0]))[1] == Document("Clay", "Tide mills")
+
+
 def test_html_keeps_only_the_main_content(load):
     [page], _ = load(
         "a.html",
