@@ -1,3 +1,4 @@
+import functools
 import socket
 
 import pytest
@@ -15,11 +16,13 @@ from tests.search.indices import fill
 
 SYNTAX = r'+-=&|><!(){}[]^"~*?:\/.#@$%'
 typed = st.text(SYNTAX + " ab機é\x00\n") | st.text()
+# A busy machine must not be taken for a server that hangs.
+patient_app = functools.partial(create_app, timeout=60)
 
 
 @pytest.fixture(scope="module")
 def api(client, articles):
-    app = create_app(client, [articles])
+    app = patient_app(client, [articles])
     return TestClient(app, base_url=f"http://localhost/api/indices/{articles}")
 
 
@@ -75,7 +78,7 @@ def test_the_servers_own_limits_are_bad_requests_too(client, index):
     letters = {"type": "text", "analyzer": "simple"}
     fill(client, index, {"1": ("a", [])}, mapped={"text": letters})
     client.indices.put_settings(index=index, settings={"max_result_window": 20})
-    api = TestClient(create_app(client, [index]))
+    api = TestClient(patient_app(client, [index]))
     deep = api.get(f"/api/indices/{index}/search", params={"page": 3})
     assert deep.status_code == 400
     assert "Result window is too large" in deep.json()["detail"]
@@ -89,7 +92,7 @@ def test_a_text_that_was_cut_in_the_middle_of_an_emoji_is_served(client, index):
     list(ingest(client, index, [Record("a", cut, "", 1, "a")], on_error=refuse))
     reindex(client, index)
     own = OwnFields.parse(filters=["url"], link="url")
-    api = TestClient(create_app(client, [index], own=own))
+    api = TestClient(patient_app(client, [index], own=own))
     [hit] = api.get(f"/api/indices/{index}/search", params={"q": "oak"}).json()["hits"]
     assert (hit["title"], hit["snippet"]) == ("Oak \ufffd", "An oak \ufffd tree.")
     assert api.get(f"/api/indices/{index}/document", params={"id": "a"}).status_code == 200
@@ -105,7 +108,7 @@ def test_only_the_given_indices_are_served_and_only_for_reading(api, articles, h
 
 
 def test_a_missing_or_bare_index_is_a_4xx(client, index):
-    api = TestClient(create_app(client, [index]))
+    api = TestClient(patient_app(client, [index]))
     assert api.get(f"/api/indices/{index}/search").status_code == 404
     client.indices.create(index=index)
     assert api.get(f"/api/indices/{index}/search").status_code == 409

@@ -7,7 +7,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.search.browsing import pick, serving, settled
+from tests.search.browsing import hold_next_search, pick, serving, settled
 from tests.search.indices import MARKUP
 
 pytestmark = pytest.mark.slow
@@ -54,7 +54,9 @@ def test_search_two_facets_remove_one_page_and_go_back(page):
 def test_the_keyboard_is_enough(page):
     page.goto("/?order=significance")
     settled(page, order="significance")
-    page.keyboard.type("/coral r")
+    page.keyboard.press("/")
+    # All at once, or the answer for a part of the text could be drawn between two keys.
+    page.keyboard.insert_text("coral r")
     expect(page.get_by_role("listbox").get_by_role("option").first).to_contain_text("coral reef")
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
@@ -62,12 +64,28 @@ def test_the_keyboard_is_enough(page):
     assert "coral" in settled(page, order="significance", facet="coral reef")[0]
 
     page.locator("#facet-text").focus()
-    page.keyboard.type("cli")
+    page.keyboard.insert_text("cli")
+    expect(page.locator("#facets li").filter(has_not_text="cli")).to_have_count(0)
     expect(page.locator("#facets li").first).to_contain_text("climate")
     page.keyboard.press("Tab")
     key = page.locator(":focus").input_value()
     page.keyboard.press("Space")
     settled(page, order="significance", facet=["coral reef", key])
+    expect(page.locator("#facets :focus")).to_have_value(key)
+
+
+def test_a_ticked_topic_keeps_the_focus_through_a_slow_search(page):
+    page.goto("/?q=coral")
+    settled(page, q="coral")
+    held = hold_next_search(page)
+    box = page.locator("#facets input").nth(1)
+    key = box.input_value()
+    box.press("Space")
+    expect(page.get_by_role("status")).to_have_text("Searching…")
+    expect(page.locator("#facets input").first).to_be_hidden()
+    page.evaluate("new Promise(requestAnimationFrame)")  # A hidden element loses the focus then.
+    held().continue_()
+    settled(page, q="coral", facet=key)
     expect(page.locator("#facets :focus")).to_have_value(key)
 
 

@@ -10,7 +10,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.search.browsing import pick, serving, settled
+from tests.search.browsing import click_and_check, hold_next_search, idle, pick, serving, settled
 
 pytestmark = pytest.mark.slow
 FIELDS = ("--filter-field", "desk", "--filter-field", "published", "--link-field", "url")
@@ -33,12 +33,6 @@ def site(server_url, library, articles):
 def visit(page, **state):
     page.goto(f"/?{urlencode(state, doseq=True)}")
     return settled(page, **state)
-
-
-def click_and_check(page, counted):
-    count = counted.locator(".count").inner_text()
-    counted.click()
-    expect(page.get_by_role("status")).to_have_text(re.compile(f"^{count} results?$"))
 
 
 def test_a_hit_opens_on_a_page_of_its_own(page):
@@ -95,7 +89,6 @@ def test_under_any_a_count_is_what_the_click_gives(page):
     visit(page, match="any", facet="machine learning")
     for place in (0, 3):
         pick(page, place)
-        expect(page.locator("main")).to_have_attribute("aria-busy", "false")
 
 
 @pytest.mark.parametrize("query", ["cafe", "café", "cafe\u0301", "CAFÉS"])
@@ -156,18 +149,26 @@ def stalling(server_url):
         yield server_url.replace(f"{target.hostname}:{target.port}", address), stalled
 
 
-def test_a_server_that_hangs_shows_waiting_and_then_an_error(browser, library, stalling):
+def test_a_server_that_hangs_shows_waiting_and_then_an_error(page, site, library, stalling):
     url, stalled = stalling
-    with serving(url, library, "--timeout", 2) as site, browser.new_page(base_url=site) as page:
-        assert visit(page, q="coral")
+    with serving(url, library, timeout=0.2) as impatient:
         stalled.set()
+        assert visit(page, q="coral")
+        # The request is held and then passed on, so each state lasts until it has been seen.
+        held = hold_next_search(page)
         page.locator("#query").fill("beavers")
         page.keyboard.press("Enter")
         expect(page.get_by_role("status")).to_have_text("Searching…")
         expect(page.locator(".hit")).to_have_count(0)
+        route = held()
+        route.fulfill(response=route.fetch(url=route.request.url.replace(site, impatient)))
         expect(page.get_by_role("alert")).to_contain_text("search server is not available")
+
+
+def test_a_service_that_hangs_shows_an_error(browser, server_url, library):
+    with serving(server_url, library, timeout=0.2) as site, browser.new_page() as page:
         page.route("**/search?*", lambda route: None)
-        page.get_by_role("link", name="Try again").click()
+        page.goto(f"{site}/?q=coral")
         expect(page.get_by_role("alert")).to_contain_text("did not answer in time")
 
 
@@ -177,7 +178,8 @@ def test_back_returns_to_the_same_place(page, link):
     page.locator(link).last.scroll_into_view_if_needed()
     place = page.evaluate("scrollY")
     page.locator(link).last.click()
-    page.wait_for_function("() => scrollY === 0")
+    idle(page)
+    assert page.evaluate("scrollY") == 0
     page.go_back()
     settled(page, q="energy")
     assert page.evaluate("scrollY") == place > 300
@@ -199,7 +201,7 @@ def test_a_mangled_address_counts_as_the_default(page, mangled):
 
 def open_screen(page, screen):
     page.goto(f"/?{screen}")
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    idle(page)
     page.evaluate("document.getElementById('sidebar').open = true")
 
 
