@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from indexer.core import retries
@@ -22,7 +24,9 @@ def test_pauses_double_up_to_their_limit():
 
 def test_only_an_outage_is_retried_and_only_for_so_long(monkeypatch):
     pauses = []
-    monkeypatch.setattr(retries.time, "sleep", pauses.append)
+    # Only this module's clock, as threads of other tests may still be sleeping on the real one.
+    clock = SimpleNamespace(sleep=pauses.append, monotonic=lambda: sum(pauses))
+    monkeypatch.setattr(retries, "time", clock)
     assert with_retries(failing(Unavailable(), Unavailable())) == "done"
     with pytest.raises(IndexerError, match="bad input"):
         with_retries(failing(IndexerError("bad input")))

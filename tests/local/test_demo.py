@@ -31,7 +31,7 @@ def test_without_a_terminal_it_prints_a_faceted_search_and_exits(empty_home, cli
     whole, narrowed = map(int, re.findall(r"^(\d+) results?", result.stdout, re.MULTILINE))
     assert whole >= narrowed > 0
     assert "--facet" in result.stdout
-    assert survivors(empty_home) == []
+    eventually(lambda: not survivors(empty_home))  # A killed process takes a moment to go.
     assert client.indices.exists(index="demo").body == before
 
 
@@ -60,4 +60,4 @@ def test_on_a_terminal_it_serves_the_users_files_until_ctrl_c(empty_home, tmp_pa
             os.killpg(demo.pid, signal.SIGINT)
     os.close(screen)
     assert demo.returncode == 0
-    assert survivors(empty_home) == []
+    eventually(lambda: not survivors(empty_home))
