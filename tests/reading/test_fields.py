@@ -5,6 +5,7 @@ import pytest
 from indexer import Document, IndexerError
 from indexer.core.documents import MAX_CHARACTERS
 from indexer.reading import BadRecord, Record, documents
+from indexer.reading.labels import labels
 
 PROSE = "Clay hardens slowly in a hot kiln."
 
@@ -67,3 +68,10 @@ def test_a_field_that_no_record_has_stops_an_endless_input():
 def test_refusals_name_the_record(fields, message):
     with pytest.raises(BadRecord, match=f"a.jsonl:4: {message}"):
         document(fields)
+
+
+@pytest.mark.parametrize(
+    "cell", ["clay,kilns", "clay;kilns;", "['clay', 'kilns']", '["clay", "kilns"]']
+)
+def test_a_cell_of_keyphrases_however_it_is_written(cell):
+    assert labels(Record("1", {"Keywords": cell}, "a.csv", 2)) == ["clay", "kilns"]
