@@ -11,7 +11,11 @@ from indexer.vocabulary.concepts import SURE, Concept, Vocabulary
 
 COLUMNS = ("label", "variants", "documents", "blocked", "worth", "edition")
 BETWEEN_VARIANTS = re.compile(r"[|;\n]|,\s")
-NOT_BLOCKED = {"", "no", "n", "false", "0", "non", "nein", "faux", "falsch", "falso", "onwaar"}
+NOT_BLOCKED = {
+    *("", "-", "0", "n", "no", "nee", "nein", "non", "não", "いいえ", "否"),
+    *("false", "falsch", "falso", "faux", "onwaar"),
+}
+"""Any other mark blocks a topic. A spreadsheet writes "false" in its user's language."""
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 # A spreadsheet would take these for a formula, a number, a date or a truth value.
 AT_RISK = re.compile(

@@ -196,3 +196,9 @@ def test_a_topic_without_variants_is_no_total(from_text):
 def test_a_bare_term_may_be_added_to_annifs_tsv(from_text):
     found = from_text("<urn:x:cat>\tCats\n<urn:x:eel>\nDogs\n").concepts
     assert [(each.label, each.uri) for each in found] == [("Cats", "urn:x:cat"), ("Dogs", "")]
+
+
+@pytest.mark.parametrize("no", ["-", "No", "nee", "NÃO", "否", "FALSE"])
+def test_no_in_any_of_our_languages_does_not_block(from_text, no):
+    found = from_text(f"label,variants,blocked\nbees,,{no}\nwasps,,x\n")
+    assert [each.label for each in found.active] == ["bees"]
