@@ -48,7 +48,7 @@ class Daemon(ABC):
 
     @abstractmethod
     def _access(self) -> Access:
-        """Choose how to keep others out, unless the record has a choice already."""
+        """The address and password to start with: the recorded ones, or else new secret ones."""
 
     @abstractmethod
     def _create_files(self, prefix: Path, work: Path) -> None:
@@ -102,7 +102,7 @@ class Daemon(ABC):
             assert child.stdin
             with contextlib.suppress(BrokenPipeError), child.stdin:
                 child.stdin.write(secret_settings.encode())
-            self._child = child
+            self._child = child  # Python warns if a running child's object is collected.
             # Until the new program is loaded, its command line cannot show that it is ours.
             while child.poll() is None and not self.process():
                 time.sleep(0.01)

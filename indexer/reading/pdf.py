@@ -24,6 +24,7 @@ SECONDS, SECONDS_PER_MEGABYTE = 20, 10
 HYPHENATED = re.compile(r"\b(\w++)\ufffe(\w++)")
 LINE = re.compile(r"[^\W_][^\r\n]{3,}")
 OPENING_LINES, TITLE_LINES, LARGER = 15, 3, 1.15
+"""A title is at most 3 of the first 15 lines, in print 1.15 times as tall as their smallest."""
 
 
 def read_pdf(stream: IO[bytes]) -> Iterator[Parsed]:
@@ -42,7 +43,7 @@ def read_pdf(stream: IO[bytes]) -> Iterator[Parsed]:
 def _child() -> ProcessPool:
     pool = ProcessPool(_limit_memory)
     try:
-        pool.call(int)
+        pool.call(int)  # Start the child now, so that its failure is not blamed on a PDF.
     except ProcessDied:
         raise IndexerError(
             'A script that reads PDFs needs an `if __name__ == "__main__":` guard, in a file.'

@@ -88,7 +88,7 @@ def shortened(text: str, length: int) -> str:
 
 
 def _split(text: str, matches: list[Match]) -> Parts:
-    """Neighbouring matches get one mark."""
+    """Cut the text at the edges of its matches. Neighbouring matches become one part."""
     edges = [0]
     for start, end, _ in matches:
         if len(edges) > 1 and text[edges[-1] : start] in JOINT:

@@ -163,7 +163,7 @@ class Results:
     filters: list[Facet]
     """The request's facets, by their keys."""
     widened: dict[str, int]
-    """If facets are chosen and any will do: by key, the total after choosing a further one."""
+    """With match "any" and a chosen facet: by key, the total after adding an offered facet."""
     fields: list[FieldFacet]
     pages: int
     like: str | None

@@ -13,7 +13,10 @@ TIE_BREAKER = 0.5
 LONGEST_EXACT = 8
 """The most words in a query that is also looked for word for word."""
 MERE_MATCH = 0.001
-"""The weight of a clause that only finds a hit, as the server has stop words that we lack."""
+"""The weight of a title match that should find a hit but not rank it.
+
+It finds a title whose words are all stop words to the server, though not to us.
+"""
 SHUFFLED: Json = {"function_score": {"random_score": {"seed": 1, "field": "_seq_no"}}}
 
 
@@ -45,14 +48,14 @@ def _title_matches(collection: Collection, text: str, weight: float) -> list[Jso
 
 
 def word_for_word(collection: Collection, text: str) -> list[Json]:
-    """A short text of several words, with those side by side in one of the searched fields."""
+    """A phrase query on the searched fields, or nothing for one word or a long text."""
     fields = list(map(collection.weighted, collection.field_groups.get("", ())))
     if not fields or not 1 < len(words.all_words(text)) <= LONGEST_EXACT:
         return []
     return [{"multi_match": {"query": text, "fields": fields, "type": "phrase", "lenient": True}}]
 
 
-def these(ids: Sequence[str], score: float) -> Json:
+def fixed_score(ids: Sequence[str], score: float) -> Json:
     return {"constant_score": {"filter": {"ids": {"values": list(ids)}}, **_boost(score)}}
 
 

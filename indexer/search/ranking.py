@@ -15,7 +15,7 @@ from indexer.search.topicality import topicality
 WINDOW = 300
 """How many of each shard's best matches are reordered. It is the same for every page."""
 FIRST_WINDOW = 100
-"""The same in the search before, whose best hits give feedback or have their vectors read."""
+"""How many are reordered in the first search, whose best hits give the feedback or vectors."""
 PAIR = 3
 """The weight of two query words side by side in a keyphrase, relative to the boost."""
 EXACT = 1.5
@@ -104,7 +104,7 @@ def _nearness(collection: Collection, body: Json, text: str, weight: float) -> l
     for hit, gain in zip(hits, vectors.gains(collection, text, hits, weight), strict=True):
         levels[round(gain / VECTOR_STEP)].append(hit["_id"])
     return [
-        query.these(ids, level * VECTOR_STEP * hits[0]["_score"])
+        query.fixed_score(ids, level * VECTOR_STEP * hits[0]["_score"])
         for level, ids in sorted(levels.items())
         if level
     ]

@@ -207,7 +207,7 @@ class Searcher:
         return Counted(total, self._labelled(offered), picked, widened)
 
     def _widened(self, chosen: Selection, values: Iterable[str]) -> tuple[int, facets.Counts]:
-        """The total, and for each value what the total would be if that one would do too."""
+        """The total, and for each value the total after adding it to the chosen facets."""
         total = facets.total(self.collection, chosen.matching)
         others = query.combined(filter=[chosen.scope], must_not=chosen.by_facets)
         gained = facets.recount(self.collection, others, list(values))

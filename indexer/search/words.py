@@ -36,14 +36,14 @@ def content_words(text: str, language: Language) -> list[str]:
 
 
 def stop_words_in_capitals(text: str, language: Language) -> list[str]:
-    """Such as "IT" and "OR", which are terms. So is a stop word that is the whole query."""
+    """The stop words that are meant as terms: those in capitals, as "IT", or a lone one."""
     typed = [word[0] for word in WORD.finditer(text)]
     meant = (word.upper() for word in typed if word.isupper() or len(typed) == 1)
     return [word for word in meant if len(word) > 1 and word.lower() in language.stop_words]
 
 
 def folded(text: str) -> str:
-    """In lower case and without accents, and just as long."""
+    """The text in lower case and without accents. Every character keeps its position."""
     return text.lower() if text.isascii() else text.translate(_folding())
 
 

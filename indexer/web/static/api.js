@@ -1,5 +1,5 @@
 // The service gives up on the search server after this long, so its own error usually comes first.
-const PATIENCE = 1000 * (Number(document.querySelector("meta[name=timeout]").content) + 2);
+const TIMEOUT_MS = 1000 * (Number(document.querySelector("meta[name=timeout]").content) + 2);
 
 /** A getter of JSON whose every call aborts the one before, so a slow answer never wins. */
 export function channel() {
@@ -7,7 +7,7 @@ export function channel() {
   async function get(path, parameters = "") {
     get.abort();
     const { signal } = (controller = new AbortController());
-    const late = AbortSignal.timeout(PATIENCE);
+    const late = AbortSignal.timeout(TIMEOUT_MS);
     const either = { signal: AbortSignal.any([signal, late]) };
     const response = await fetch(`api/${path}?${parameters}`, either).catch(() => null);
     const body = await response?.json().catch(() => null);
