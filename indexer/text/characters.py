@@ -4,16 +4,19 @@ import re
 import unicodedata
 from typing import Literal
 
-# A terminal's colour codes; controls but tab and line ends, soft hyphens, joiners, direction
-# marks, variation selectors, lone surrogates and tags; and trade marks, which NFKC would spell out.
+# Controls but tab and line ends, soft hyphens, joiners, direction marks, variation selectors, lone
+# surrogates and tags; trade marks, which NFKC would spell out; and a terminal's colour codes.
 INVISIBLE = re.compile(
-    r"\x1b\[[0-9;]*+[A-Za-z]|"
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u180e\u200c-\u200f\u202a-\u202e"
-    "\u2060-\u206f\ud800-\udfff\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef®™℠]+"
+    "\u2060-\u206f\ud800-\udfff\ufe00-\ufe0f\ufeff\U000e0000-\U000e01ef®™℠]"
+    r"(?:(?<=\x1b)\[[0-9;]*+[A-Za-z])?"
 )
 LOOK_ALIKES = (("’", "'"), ("ʼ", "'"), ("‐", "-"), ("−", "-"), ("\u2029", "\n\n"))
-# Marks and symbols past the 30 in a row that Unicode's stream-safe format allows.
-LONG_RUN = re.compile(r"([^\x00-\x7f\w\s]{30})[^\x00-\x7f\w\s]++")
+# Marks and symbols past the 30 in a row that Unicode's stream-safe format allows. The pattern
+# starts with a plain set, which lets the search skip quickly over Latin and Chinese letters.
+LONG_RUN = re.compile(
+    r"([^\x00-\x7f\xc0-\u02af\u4e00-\u9fff](?<![\w\s])[^\x00-\x7f\w\s]{29})[^\x00-\x7f\w\s]++"
+)
 
 
 def normalise(text: str) -> str:

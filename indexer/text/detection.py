@@ -19,6 +19,8 @@ STOP_SHARE, OWN_SHARE, OWN_WORDS = 0.2, 0.08, 3
 """A glance settles a text with this many of the main language's stop words, and of its very own."""
 SURE = ((20, 0.4), (8, 0.6), (3, 0.9))
 """From how many words on, what probability is enough. Fewer words than the last are never."""
+BEYOND_DOUBT = 0.9
+"""If the model is this sure after a glance, it is not shown the other slices."""
 SURE_TO_SKIP = 0.6
 """A text loses all its phrases if its language is one that we lack, so that takes at least this."""
 LONG, OPENING = 2000, 10_000
@@ -31,13 +33,16 @@ FEWEST_CHARACTERS, JAPANESE_HEADING = 4, 20
 def detect(prose: Document, main: str) -> str:
     """The ISO 639 code of a cleaned document's language, or `main` if that is in doubt."""
     text = f"{prose.title} {prose.text}"
-    if main and _reads_like(_sample(text, GLANCE if len(text) < LONG else SLICES).split(), main):
+    glance = _sample(text, GLANCE if len(text) < LONG else SLICES)
+    if main and _reads_like(glance.split(), main):
         return main
     sample = _sample(text, SLICES)
     words = sum(map(str.isalpha, sample.split()))
     if not sample.isascii() and (unspaced := _chinese_or_japanese(sample, words, main)):
         return unspaced
-    code, chance = _best_guess(sample)
+    code, chance = _best_guess(glance)
+    if chance < BEYOND_DOUBT and glance != sample:
+        code, chance = _best_guess(sample)
     needed = next((least for length, least in SURE if words >= length), float("inf"))
     return code if chance >= (needed if code in LANGUAGES else max(needed, SURE_TO_SKIP)) else main
 

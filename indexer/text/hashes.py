@@ -12,8 +12,8 @@ LONGEST = 255
 """Only this many characters of a string are hashed."""
 POWERS = np.array([pow(BASE, n, 2**64) for n in range(LONGEST + 2)], np.uint64)
 INVERSES = np.array([pow(BASE, -n, 2**64) for n in range(LONGEST + 2)], np.uint64)
-UNSPACED = re.compile("['\u3000-\u9fff]")
-"""A key has no spaces around these, even between words."""
+KEY_PART = re.compile(r"[^\s'\u3000-\u9fff]+|\S")
+"""An apostrophe or a Chinese character is a part of its own, as a key has no spaces around it."""
 DOCUMENT_BITS = 10
 UNNUMBERED = np.uint64(2 ** (64 - DOCUMENT_BITS) - 1)
 """The bits of an id that do not hold its document's number."""
@@ -32,10 +32,7 @@ def hash_strings(strings: Sequence[str]) -> tuple[Hashes, Ints]:
 
 def hash_keys(keys: Iterable[str]) -> tuple[Hashes, Ints]:
     """Hash keys with a space after each word, so that how they were split makes no difference."""
-    plain = (
-        k if k.isascii() and "'" not in k else " ".join(UNSPACED.sub(r" \g<0> ", k).split())
-        for k in keys
-    )
+    plain = (k if k.isascii() and "'" not in k else " ".join(KEY_PART.findall(k)) for k in keys)
     return hash_strings([f"{key} " if key else "" for key in plain])
 
 

@@ -15,7 +15,7 @@ from indexer.text.tokens import split
 
 HYPHEN = re.compile("[-–]")
 CJK_RUN = re.compile(r"[\u3000-\u9fff]+")
-CJK_SPACE = re.compile(r"(?<=[\u3000-\u9fff]) | (?=[\u3000-\u9fff])")
+CJK_SPACE = re.compile(r" (?:(?<=[\u3000-\u9fff] )|(?=[\u3000-\u9fff]))")
 
 # A supposed singular that is this much rarer is another word, as "physic" is beside "physics".
 RAREST_SINGULAR = 1 / 40

@@ -53,7 +53,7 @@ class TextReader:
             written += words
             edges.append((start, start + title_length, len(written)))
             written += PADDING
-            given_tags += tags + b"." * len(PADDING)
+            given_tags += tags.encode() + b"." * len(PADDING)
         starts, title_ends, ends = np.array(edges, np.intp).T
         pieces = _pieces(starts.tolist(), (ends + len(PADDING)).tolist())
         parts = [
@@ -89,13 +89,12 @@ class TextReader:
         bind_units(texts)
         return texts
 
-    def _split(self, document: Document) -> tuple[list[str], bytes, int]:
+    def _split(self, document: Document) -> tuple[list[str], str, int]:
         """A document's words, their tags if the splitter gives any, and how many are its title."""
         text, title = (mend(part, self.language) for part in document)
-        prose, tags = f"{title}\n{text}" if title and text else title or text, b""
+        prose, tags = f"{title}\n{text}" if title and text else title or text, ""
         if isinstance(self.tagger, Segmenter):
-            pairs = list(self.tagger.tagged(prose))
-            words, tags = [word for word, _ in pairs], "".join(tag for _, tag in pairs).encode()
+            words, tags = self.tagger.tagged(prose)
         else:
             words = tokens.split(prose, self.language)
         return words, tags, (words.index("\n") if text else len(words)) if title else 0

@@ -3,13 +3,13 @@
 import functools
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from indexer.text.languages import Language
 from indexer.text.tokens import split
 
 # Sudachi accepts at most 49,149 bytes per call. Latin text is split apart, so C++ stays one word.
-UNSPACED_RUN = re.compile(r"([\u3001-\u9fff]{1,4000} ?)")
+UNSPACED_RUN = re.compile(r"([\u3001-\u9fff]{1,1000}(?:[,;][\u3001-\u9fff]{1,1000}){0,9} ?)")
 
 
 class Segmenter(ABC):
@@ -17,15 +17,20 @@ class Segmenter(ABC):
         self.language = language
         self._letter = functools.cache(self._letter_of)
 
-    def tagged(self, text: str) -> Iterator[tuple[str, str]]:
-        """Each word with the space that follows it, and its tag."""
+    def tagged(self, text: str) -> tuple[list[str], str]:
+        """The words, each with the space that follows it, and their tags."""
+        words: list[str] = []
+        tags: list[str] = []
         for place, part in enumerate(UNSPACED_RUN.split(text)):
-            if place % 2 == 0:
-                yield from ((w, "C" if w[0].isdigit() else "P") for w in split(part, self.language))
-                continue
-            *others, (last, tag) = ((w, self._letter(k)) for w, k in self._labelled(part.rstrip()))
-            yield from others
-            yield last + " " * part.endswith(" "), tag
+            if place % 2:
+                found, labels = zip(*self._labelled(part.rstrip()), strict=True)
+                words += found
+                words[-1] += " " * part.endswith(" ")
+                tags += map(self._letter, labels)
+            elif part:
+                words += (latin := split(part, self.language))
+                tags += ["C" if word[0].isdigit() else "P" for word in latin]
+        return words, "".join(tags)
 
     @abstractmethod
     def _labelled(self, text: str) -> Iterable[tuple[str, str]]:
@@ -43,7 +48,7 @@ class Sudachi(Segmenter):
         from sudachipy import Dictionary, SplitMode
 
         super().__init__(language)
-        self._tokenizer = Dictionary().create(SplitMode.C)
+        self._tokenizer = Dictionary().tokenizer(SplitMode.C)
 
     def _labelled(self, text: str) -> Iterable[tuple[str, str]]:
         return [(m.surface(), ",".join(m.part_of_speech())) for m in self._tokenizer.tokenize(text)]

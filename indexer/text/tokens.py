@@ -21,7 +21,7 @@ WORD = r"""
     (?:\+\+\d*+ | [+\#](?![\w+]) | (?<=\b[A-Z])\*)?                 # C++, C#, A*
 """
 # These match nothing that the rest would not. They come first because they are quicker.
-COMMONEST = r"[a-zA-Z]++\ | [,.]\ | [a-z]{3,}+(?=[,.]\s)"
+COMMONEST = r"[a-zA-ZÀ-ÖØ-öø-ÿ]++\ | [,.]\ | [a-zß-öø-ÿ]{3,}+(?=[,.]\s)"
 
 
 @functools.cache

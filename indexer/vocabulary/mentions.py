@@ -6,7 +6,7 @@ import numpy as np
 
 from indexer.core.arrays import Bools, Floats, Hashes, Ints, find, group
 from indexer.extraction.candidates import Spans
-from indexer.text.hashes import UNSPACED
+from indexer.text.hashes import KEY_PART
 from indexer.text.languages import Language
 from indexer.text.tagged import Texts
 
@@ -62,7 +62,7 @@ def _cell(hashes: Hashes) -> Ints:
 
 def word_count(key: str) -> int:
     """The most words that a text may write a key with."""
-    return len(UNSPACED.sub(r" \g<0> ", key).split())
+    return len(KEY_PART.findall(key))
 
 
 def is_acronym(phrase: str) -> bool:
