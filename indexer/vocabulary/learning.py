@@ -27,7 +27,7 @@ from indexer.text.reader import TextReader
 from indexer.text.tags import among
 from indexer.vocabulary.assignment import NEUTRAL_WORTH, WORTH_PER_UNIT, title_priority, use_signals
 from indexer.vocabulary.concepts import Concept, Vocabulary
-from indexer.vocabulary.mentions import Uses
+from indexer.vocabulary.mentions import Mentions, Uses
 from indexer.vocabulary.survey import Survey, survey
 from indexer.vocabulary.variants import leaders
 from indexer.vocabulary.weights import weigh
@@ -40,9 +40,9 @@ FEWEST_DOCUMENTS, LARGEST_SHARE = 3, 1 / 3
 """A term is in at least this many documents, and in at most this share of them."""
 BROAD_SHARE = 0.05
 """A term that is in more than this share of the documents is broad."""
-TITLE_TOPICS_EACH = 2.85
+TITLE_TOPICS_EACH = 3.0
 """The best terms join the vocabulary until the average title mentions this many."""
-COMMONNESS = 0.5
+COMMONNESS = 0.6
 """How much a term's commonness counts against its joining. Broad words make poor facets."""
 LEAST_MERIT = -1.9
 """No worse term joins, although a small corpus has too few better ones to fill its titles."""
@@ -50,7 +50,7 @@ TERM_EMPHASIS = 1.1
 """How much a term's own score counts, beside that of its use in one document."""
 TOPICS_EACH = 4.25
 """The average number of topics that a document gets."""
-THRESHOLDS = (-6.0, -1.5)
+THRESHOLDS = (-6.0, -1.6)
 """The range of the threshold. Very short texts get fewer topics, and not worse ones."""
 LOWEST_LIFT = -1.0
 """A phrase that texts say once each, such as "climate change", can still be a subject."""
@@ -162,6 +162,7 @@ def terms_of(found: Survey, options: Options) -> Terms:
             members[leader[form]].append(form)
     leading = is_term.nonzero()[0].tolist()
     uses = Uses.of(mentions)
+    are_keyphrases = np.isin(_pairs(uses), _pairs(mentions)[found.is_keyphrase[kept]])
     bound = np.maximum(
         *(
             commonest_share(mentions.concepts, each[kept], len(leading))
@@ -175,7 +176,7 @@ def terms_of(found: Survey, options: Options) -> Terms:
         return shares
 
     words = np.array([forms.keys[form].count(" ") + 1 for form in leading])
-    signals = corpus_signals(uses, found.documents, len(leading)) | {
+    signals = corpus_signals(uses, are_keyphrases, found.documents, len(leading)) | {
         "bound to one neighbour": bound,
         "likeness of its documents": cohesion(uses, found.documents, len(leading)),
         # As in "characterization of", beside "cancer patients".
@@ -192,6 +193,11 @@ def terms_of(found: Survey, options: Options) -> Terms:
     return Terms([[form, *members[form]] for form in leading], with_breadth(signals), uses)
 
 
+def _pairs(found: Uses | Mentions) -> Ints:
+    """One number for each entry's document and concept."""
+    return found.documents.astype(np.int64) << 32 | found.concepts
+
+
 def with_breadth(signals: Signals) -> Signals:
     """Add what tells a narrow collection's main subjects, such as "bread", from filler words."""
     breadth = np.maximum(signals["share of documents"] - np.log(BROAD_SHARE) - 5, 0)
@@ -204,7 +210,7 @@ def with_breadth(signals: Signals) -> Signals:
     return {**signals, "broad": breadth, **{f"broad, {k}": breadth * signals[k] for k in telling}}
 
 
-def corpus_signals(uses: Uses, documents: int, size: int) -> Signals:
+def corpus_signals(uses: Uses, are_keyphrases: Bools, documents: int, size: int) -> Signals:
     frequency = np.bincount(uses.concepts, minlength=size)
 
     def share(values: Floats | Bools) -> Floats:
@@ -225,6 +231,7 @@ def corpus_signals(uses: Uses, documents: int, size: int) -> Signals:
         "repeated often": lift(uses.counts > 3),
         "in titles": lift(uses.in_title),
         "early in the text": lift(uses.first < 0.15 * uses.lengths),
+        "among the best keyphrases": lift(are_keyphrases),
         "stands whole": share(uses.wholes),
         "tagged as a noun phrase": share(uses.nouns),
         "inside other terms": share(uses.enclosed),

@@ -12,6 +12,7 @@ from indexer.extraction.candidates import Spans, grouped
 from indexer.extraction.default.acronyms import definitions
 from indexer.extraction.default.candidates import names_a_subject
 from indexer.extraction.default.grammar import nested_phrases
+from indexer.extraction.default.ranking import likeliest
 from indexer.text.languages import Language
 from indexer.text.tagged import Texts
 from indexer.vocabulary.mentions import Mentions, PhraseTable, may_mention
@@ -21,6 +22,8 @@ Corpus = Callable[[], Iterable[tuple[Texts, Language]]]
 
 LONGEST = 4
 FEWEST_DOCUMENTS = 2
+KEYPHRASES = 10
+"""A term that is among so many of a document's likeliest keyphrases is a better topic."""
 MOST_ADJECTIVES = 0.4
 """A form that is tagged as an adjective more often than this is no topic by itself."""
 
@@ -50,6 +53,8 @@ class Survey(NamedTuple):
     """The tag of the word after each mention."""
     sentences: Hashes
     """For each mention, the hash of its sentence."""
+    is_keyphrase: Bools
+    """For each mention, whether it is one of the likeliest keyphrases of its document."""
     acronyms: Counter[tuple[int, int]]
     """How often one form is defined as the acronym of another."""
 
@@ -83,12 +88,13 @@ def survey(corpus: Corpus) -> Survey:
                 words[spans.ends],
                 texts.codes[spans.ends],
                 sentences(texts, spans),
+                np.isin(texts.ids(*spans), texts.ids(*likeliest(texts, language, KEYPHRASES))),
                 spellings,
                 is_telling,
             )
         )
         documents += len(texts)
-    *columns, before, after, following, in_sentence, spellings, is_telling = map(
+    *columns, before, after, following, in_sentence, is_keyphrase, spellings, is_telling = map(
         np.concatenate, zip(*parts, strict=True)
     )
     mentions = Mentions(*columns)
@@ -108,7 +114,17 @@ def survey(corpus: Corpus) -> Survey:
     (short, shorts), (full, fulls) = find(hashes, defined[0]), find(hashes, defined[1])
     _, a, b = np.intersect1d(short, full, return_indices=True)
     acronyms = Counter(zip(shorts[a].tolist(), fulls[b].tolist(), strict=True))
-    return Survey(documents, recurring, mentions, before, after, following, in_sentence, acronyms)
+    return Survey(
+        documents,
+        recurring,
+        mentions,
+        before,
+        after,
+        following,
+        in_sentence,
+        is_keyphrase,
+        acronyms,
+    )
 
 
 def recurring_phrases(corpus: Corpus) -> tuple[Hashes, Bools, Hashes]:

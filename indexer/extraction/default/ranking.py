@@ -10,12 +10,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from indexer.core.arrays import Floats, Ints, ranks
-from indexer.core.options import EdgePoint
+from indexer.core.options import EdgePoint, Options
 from indexer.extraction.candidates import Candidates, Spans
 from indexer.extraction.default import prior, signals
+from indexer.extraction.default.candidates import index_terms
 from indexer.extraction.default.meaning import contextual_meaning, phrase_vectors, static_meaning
 from indexer.extraction.graph import edge_meaning, pagerank, proximity
 from indexer.extraction.method import Batch, Edge, Ranking, Signals
+from indexer.extraction.phrase_lists import PhraseLists
+from indexer.text.languages import Language
 from indexer.text.tagged import Texts
 
 FINALISTS = 40
@@ -29,21 +32,14 @@ DAMPING, STEPS = 0.2, 3
 def rank(batch: Batch) -> Ranking:
     texts, options = batch.texts, batch.options
     assert batch.static
-    weigh = functools.partial(
-        prior.terms, family=batch.language.family, has_context=bool(batch.encoder)
-    )
-    longness = prior.longness(texts.ends - texts.starts)
-
     first, vectors = first_signals(batch)
-    first_terms = weigh(first, longness.take(batch.candidates.documents))
-    # False for "Parkinson" if "'s disease" always follows it.
-    stands_alone = first[signals.ENCLOSED] < 1
-    merits = np.where(stands_alone, first_terms.sum(0), -np.inf)
-    kept = stands_alone & batch.candidates.best(merits, max(FINALISTS, 2 * options.top))
+    first_terms = weigh(batch, first, batch.candidates)
+    merits = merits_of(first, first_terms)
+    kept = np.isfinite(merits) & batch.candidates.best(merits, max(FINALISTS, 2 * options.top))
     candidates = batch.candidates.only(kept)
 
     meaning = static_meaning(texts, candidates, batch.static, batch.language)
-    second_terms = weigh(meaning.signals, longness.take(candidates.documents))
+    second_terms = weigh(batch, meaning.signals, candidates)
     scores = np.exp(merits[kept] + second_terms.sum(0))
 
     nodes = graph_nodes(candidates, scores, len(texts))
@@ -70,6 +66,28 @@ def first_signals(batch: Batch) -> tuple[Signals, Floats | None]:
         return found, None
     vectors, in_context = contextual_meaning(texts, candidates, batch.encoder)
     return found | in_context, vectors
+
+
+def weigh(batch: Batch, found: Signals, candidates: Candidates) -> Floats:
+    longness = prior.longness(batch.texts.ends - batch.texts.starts).take(candidates.documents)
+    return prior.terms(
+        found, longness, family=batch.language.family, has_context=bool(batch.encoder)
+    )
+
+
+def merits_of(first: Signals, terms: Floats) -> Floats:
+    """The logarithm of the prior. It rules out "Parkinson" if "'s disease" always follows that."""
+    return np.where(first[signals.ENCLOSED] < 1, terms.sum(0), -np.inf)
+
+
+def likeliest(texts: Texts, language: Language, count: int) -> Spans:
+    """Where each text has its best candidates, by the part of the prior that needs no vectors."""
+    options = Options()
+    candidates = index_terms(texts, language, PhraseLists(options), count)
+    batch = Batch(texts, candidates, None, None, language, options)
+    first, _ = first_signals(batch)
+    is_best = candidates.best(merits_of(first, weigh(batch, first, candidates)), count)
+    return Spans(candidates.starts, candidates.ends).only(is_best[candidates.owners])
 
 
 def graph_nodes(candidates: Candidates, scores: Floats, documents: int) -> Ints:
