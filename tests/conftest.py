@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from indexer.core.home import home
 from indexer.local import Engine, OpenSearch, Redis
@@ -22,6 +23,12 @@ for variable in ("INDEXER_URL", "INDEXER_CLOUD_ID", "INDEXER_BROKER_URL"):
 # A shell starts a background job with SIGINT ignored, and children would inherit that. A handler is
 # not inherited, so with one set here, the commands that the tests interrupt get the default.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# Property tests are seeded, and a busy machine must not fail them.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
 
 
 @contextmanager

@@ -1,14 +1,19 @@
 """Learning topics again as a watched index changes, without holding up the watcher."""
 
+import logging
 import time
 from collections.abc import Sequence
 from concurrent.futures import Future
 from threading import Thread
 
 from indexer.cluster.routes import Route
+from indexer.core.errors import IndexerError
+from indexer.core.printing import printable
 from indexer.enrichment.planner import Planner
 from indexer.enrichment.topics import TopicSettings
 from indexer.queueing.dispatcher import QueueState
+
+log = logging.getLogger(__name__)
 
 REST = 10
 """After learning, it rests for this many times as long as that took."""
@@ -46,6 +51,9 @@ class Learner:
         try:
             options = self._planner.merger.options(routes[-1].settings)
             result.set_result(self._planner.topics.learn(routes, options))
-        except Exception as error:
+        except IndexerError as error:
             result.set_exception(error)
+        except Exception as error:  # The topics stay as they are, and the watcher goes on.
+            log.exception("Learning topics failed.")
+            result.set_exception(IndexerError(printable(f"Learning failed: {error!r}")))
         self._resting_until = time.monotonic() + REST * (time.monotonic() - started)

@@ -54,7 +54,7 @@ class OwnFields:
         strings = [name for name in every if every[name].get("type") in STRING_TYPES]
         filterable = [name for name in every if any(_filter_field(name, each) for each in indices)]
         for flag, wanted, usable in (
-            ("--filter-field", self.filters, filterable),
+            ("--filter-field or --where", self.filters, filterable),
             ("--search-field", self.weights, strings),
             ("--link-field", filter(None, [self.link]), strings),
         ):

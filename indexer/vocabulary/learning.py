@@ -143,9 +143,9 @@ def terms_of(found: Survey, options: Options) -> Terms:
     frequency = np.bincount(Uses.of(mentions).concepts, minlength=size)
     total = np.maximum(np.bincount(mentions.concepts, minlength=size), 1)
     nouns = np.bincount(mentions.concepts, mentions.is_noun, size) / total
-    # Boilerplate repeats whole sentences.
-    in_sentences = found.sentences + mentions.concepts.astype(np.uint64)
-    variety = np.bincount(mentions.concepts[group(in_sentences).firsts], minlength=size)
+    # Boilerplate repeats the words around a term too.
+    in_context = found.surroundings + mentions.concepts.astype(np.uint64)
+    variety = np.bincount(mentions.concepts[group(in_context).firsts], minlength=size)
     blocked = {phrase_key(phrase, options.main_language) for phrase in options.blocked}
     is_term = forms.is_candidate & (variety >= FEWEST_DOCUMENTS) & (nouns >= 0.15)
     is_term &= (frequency >= FEWEST_DOCUMENTS) & (frequency <= LARGEST_SHARE * found.documents)
@@ -182,7 +182,7 @@ def terms_of(found: Survey, options: Options) -> Terms:
         # As in "characterization of", beside "cancer patients".
         "followed by a link word": followed_by("O"),
         "followed by a noun": followed_by("NP"),
-        "in repeated sentences": 1 - (variety / total)[is_term],
+        "in repeated surroundings": 1 - (variety / total)[is_term],
         "one word": words == 1,
         "one word, rare in the language": (words == 1) * (forms.rarity[is_term] - 5),
         "plural": np.array([forms.spellings[f].lower()[-1] != forms.keys[f][-1] for f in leading]),

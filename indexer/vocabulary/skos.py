@@ -17,7 +17,7 @@ PREFERRED, ALTERNATIVE, HIDDEN = (f"{SKOS}{kind}Label" for kind in ("pref", "alt
 def concepts(text: str, language: str, *, is_xml: bool) -> Iterator[Concept]:
     """Each concept is shown by its label in `language`, if it has one."""
     require_extra("skos", "pyoxigraph", "Reading SKOS")
-    from pyoxigraph import RdfFormat, parse
+    from pyoxigraph import RdfFormat, Triple, parse
 
     facts: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     try:
@@ -25,6 +25,8 @@ def concepts(text: str, language: str, *, is_xml: bool) -> Iterator[Concept]:
         for subject, predicate, value, _ in parse(
             io.StringIO(text), format, base_iri="urn:vocabulary:", lenient=True
         ):
+            if isinstance(subject, Triple) or isinstance(value, Triple):
+                continue  # A statement about a statement, in RDF-star.
             if predicate.value == f"{SKOS}narrower":
                 facts[value.value][f"{SKOS}broader"].append(subject)
             elif predicate.value.startswith(SKOS) or predicate.value == DEPRECATED:

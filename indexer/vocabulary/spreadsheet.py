@@ -30,7 +30,8 @@ def write(vocabulary: Vocabulary, file: IO[str]) -> None:
     writer = csv.writer(file)
     writer.writerow(COLUMNS)
     for each in sorted(vocabulary.concepts, key=lambda concept: (-concept.documents, concept)):
-        label, variants = _guarded(each.label), _guarded(" | ".join(each.variants))
+        unbroken = (BETWEEN_VARIANTS.sub(" ", variant) for variant in each.variants)
+        label, variants = _guarded(each.label), _guarded(" | ".join(unbroken))
         writer.writerow(
             [label, variants, each.documents, "yes" * each.blocked, each.worth, vocabulary.id]
         )

@@ -22,6 +22,7 @@ Corpus = Callable[[], Iterable[tuple[Texts, Language]]]
 
 LONGEST = 4
 FEWEST_DOCUMENTS = 2
+SURROUNDING_WORDS = 3
 KEYPHRASES = 10
 """A term that is among so many of a document's likeliest keyphrases is a better topic."""
 MOST_ADJECTIVES = 0.4
@@ -51,8 +52,8 @@ class Survey(NamedTuple):
     after: Hashes
     following: NDArray[np.uint8]
     """The tag of the word after each mention."""
-    sentences: Hashes
-    """For each mention, the hash of its sentence."""
+    surroundings: Hashes
+    """For each mention, the hash of the words around it in its sentence."""
     is_keyphrase: Bools
     """For each mention, whether it is one of the likeliest keyphrases of its document."""
     acronyms: Counter[tuple[int, int]]
@@ -87,14 +88,14 @@ def survey(corpus: Corpus) -> Survey:
                 words[spans.starts - 1],
                 words[spans.ends],
                 texts.codes[spans.ends],
-                sentences(texts, spans),
+                surroundings(texts, spans),
                 np.isin(texts.ids(*spans), texts.ids(*likeliest(texts, language, KEYPHRASES))),
                 spellings,
                 is_telling,
             )
         )
         documents += len(texts)
-    *columns, before, after, following, in_sentence, is_keyphrase, spellings, is_telling = map(
+    *columns, before, after, following, around, is_keyphrase, spellings, is_telling = map(
         np.concatenate, zip(*parts, strict=True)
     )
     mentions = Mentions(*columns)
@@ -121,7 +122,7 @@ def survey(corpus: Corpus) -> Survey:
         before,
         after,
         following,
-        in_sentence,
+        around,
         is_keyphrase,
         acronyms,
     )
@@ -176,7 +177,9 @@ def note_spellings(
         )
 
 
-def sentences(texts: Texts, spans: Spans) -> Hashes:
+def surroundings(texts: Texts, spans: Spans) -> Hashes:
+    """Hash the words around each span. A template repeats them, whatever fills its gaps."""
     stops: Ints = np.append(-1, texts.tagged(".").nonzero()[0])
     following = stops.searchsorted(spans.starts)
-    return texts.hashes(stops[following - 1] + 1, stops[following])
+    starts = np.maximum(spans.starts - SURROUNDING_WORDS, stops[following - 1] + 1)
+    return texts.hashes(starts, np.minimum(spans.ends + SURROUNDING_WORDS, stops[following]))

@@ -8,7 +8,7 @@ from indexer.core import arrays
 from indexer.text.hashes import SpanHasher, hash_keys
 from indexer.text.keys import finish
 
-seeded = settings(derandomize=True, deadline=None)
+seeded = settings()
 
 
 @seeded

@@ -1,12 +1,11 @@
 import itertools
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from indexer.core.batching import batched
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.integers(0, 30)), st.integers(1, 6), st.integers(1, 40))
 def test_batches_keep_the_order_and_are_as_full_as_both_limits_allow(sizes, count, limit):
     batches = list(batched(sizes, max_count=count, max_size=limit, size_of=int))

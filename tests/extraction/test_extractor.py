@@ -43,7 +43,7 @@ texts = st.lists(st.sampled_from(SCRAPS) | st.text(max_size=4), max_size=30).map
 def test_any_text_gives_well_formed_phrases(method):
     extractor = Extractor(method=method, top=5, language="en")
 
-    @settings(max_examples=300 if method == "default" else 50, derandomize=True, deadline=None)
+    @settings(max_examples=300 if method == "default" else 50)
     @given(texts, texts)
     def check(text, title):
         found = extractor.extract(text, title=title)
@@ -84,7 +84,7 @@ def test_a_stored_word_equals_one_described_when_it_is_met(extractor, articles, 
     assert list(fresh.extract_many(articles)) == expected
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
+@settings(max_examples=100)
 @given(st.lists(st.tuples(texts, texts), max_size=6))
 def test_no_scrap_of_text_affects_its_neighbours(extractor, pairs):
     together = list(extractor.extract_many(Document(*pair) for pair in pairs))
@@ -176,7 +176,7 @@ print(*heavy & set(sys.modules), end="")
 def test_words_get_the_pieces_that_the_tokenizer_gives(extractor):
     splitter = extractor.stages.main.reader.lexicon.static.splitter
 
-    @settings(max_examples=300, derandomize=True, deadline=None)
+    @settings(max_examples=300)
     @given(st.text("aeiouNRST019_-.+'é機", min_size=1, max_size=20))
     def check(word):
         expected = splitter.tokenizer.encode(word, add_special_tokens=False).ids

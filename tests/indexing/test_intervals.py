@@ -9,7 +9,7 @@ from indexer.changes.feed import Shard
 from indexer.core.errors import IndexerError
 from indexer.enrichment.progress import Progress
 
-seeded = settings(derandomize=True, deadline=None)
+seeded = settings()
 interval = st.tuples(st.integers(-1, 60), st.integers(0, 9)).map(lambda s: (s[0], s[0] + s[1]))
 many = st.lists(interval, max_size=12)
 

@@ -13,7 +13,7 @@ from indexer.cluster.client import KeepingSerializer
 from indexer.cluster.settings import META_KEY, IndexSettings, from_mapping
 from indexer.core.options import Options
 
-seeded = settings(derandomize=True, deadline=None)
+seeded = settings()
 strings = st.text(st.characters(), max_size=8) | st.sampled_from(
     ["a\ud83d", "\udc00\\", "\n\u2028"]
 )

@@ -162,6 +162,22 @@ def test_a_watcher_learns_from_empty_and_again_as_the_index_grows(queue, docs, m
     eventually(lambda: has_topic("box kites"))
 
 
+def test_a_watcher_outlives_a_crash_in_learning(queue, docs, monkeypatch, caplog):
+    docs.client.indices.create(index=docs.index)
+    watching = queue.watch(docs.index)
+    monkeypatch.setattr(learning, "sample", lambda documents: 1 / 0)
+    load(docs, ARTICLES)
+
+    def has_failed():
+        queue.drain(watching)
+        return "Learning failed: ZeroDivisionError" in caplog.text
+
+    eventually(has_failed)
+    docs.put("reef", "Coral reefs suffer from ocean warming.")
+    queue.drain(watching)
+    assert "coral reef" in docs.keys("reef")
+
+
 def test_a_large_index_is_sampled(docs, monkeypatch):
     sampled = []
     monkeypatch.setattr(learning, "SAMPLE_DOCUMENTS", 60)

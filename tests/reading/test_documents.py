@@ -172,7 +172,7 @@ def test_a_small_file_that_unpacks_to_too_much_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.pdf", "a.docx", "a.rst", "a.eml"])
 def test_any_damage_gives_a_record_or_a_message(tmp_path, name):
-    @settings(derandomize=True, deadline=None, max_examples=25)
+    @settings(max_examples=25)
     @given(st.integers(0, len(GOOD[name])), st.integers(0, 40), st.binary(max_size=8))
     def check(place, lost, junk):
         (tmp_path / name).write_bytes(GOOD[name][:place] + junk + GOOD[name][place + lost :])

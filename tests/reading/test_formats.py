@@ -19,7 +19,6 @@ ROWS = [
     {"id": "3", "title": "Kilns", "text": "Clay hardens."},
 ]
 LINES = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in ROWS)
-seeded = settings(derandomize=True, deadline=None, max_examples=60)
 
 
 def table(rows=ROWS, **dialect):
@@ -213,7 +212,7 @@ values = st.recursive(
 )
 
 
-@seeded
+@settings(max_examples=60)
 @given(st.lists(values, max_size=5), st.sampled_from([None, 1]), st.integers(1, 30))
 def test_json_arrays_survive_any_window(tmp_path_factory, items, indent, size):
     rows = [{"id": str(n), "value": item} for n, item in enumerate(items)]
@@ -225,7 +224,7 @@ def test_json_arrays_survive_any_window(tmp_path_factory, items, indent, size):
     assert ([record.fields for record in records], errors) == (rows, [])
 
 
-@seeded
+@settings(max_examples=60)
 @given(st.lists(st.tuples(texts, texts), min_size=1, max_size=5), st.sampled_from(",;\t|"))
 def test_any_cells_survive_a_table(tmp_path_factory, cells, separator):
     rows = [{"id": str(n), "title": a, "text": b} for n, (a, b) in enumerate(cells)]
@@ -234,7 +233,7 @@ def test_any_cells_survive_a_table(tmp_path_factory, cells, separator):
     assert ([record.fields for record in records], errors) == (rows, [])
 
 
-@seeded
+@settings(max_examples=60)
 @given(st.sampled_from(sorted(SAVED_AS)), st.integers(0, 200), st.binary(max_size=6))
 def test_damage_never_crashes_or_passes_in_silence(tmp_path_factory, name, at, damage):
     content = SAVED_AS[name].encode()

@@ -37,7 +37,7 @@ def test_search_facets_and_suggestions(api):
     assert api.get("suggest", params={"q": "neur"}).json()[0]["key"] == "neural network"
 
 
-@settings(max_examples=30, derandomize=True, deadline=None, database=None)
+@settings(max_examples=30)
 @given(typed)
 @example("title:(a OR b) AND /[a-/ NOT")
 @example("a{1,99999999}" * 50)

@@ -35,7 +35,7 @@ def test_a_snippet_has_the_most_words_and_shows_each_cut():
     assert marker("otter").snippet("An otter.") == ["An ", "otter", "."]
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(max_examples=200)
 @given(st.text("ab İß機械.'(\n", max_size=8), st.text("ab İß機械.'(\n", max_size=900))
 def test_marking_changes_no_text(query, text):
     assert "".join(parts := marker(query).parts(text)) == text and len(parts) % 2

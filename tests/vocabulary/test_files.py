@@ -5,7 +5,7 @@ import gzip
 import io
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from indexer import IndexerError
@@ -59,7 +59,12 @@ def test_our_file_survives_a_spreadsheet(from_text, saved):
     assert (found.concepts, found.edition, found.is_closed) == (OWN.concepts, OWN.id, False)
 
 
-@settings(derandomize=True, deadline=None)
+def test_a_variant_with_a_comma_stays_one_variant(from_text):
+    inverted = Vocabulary((Concept("Economics, applied", ("Economics, applied",)),))
+    [found] = from_text(as_csv(inverted)).concepts
+    assert found[:2] == ("Economics, applied", ("Economics applied",))
+
+
 @given(st.from_regex(r"\A[-=+@'a1/\"]{1,5}\Z") | st.sampled_from(["TRUE", "mar-1", "1e5"]))
 def test_no_cell_becomes_a_formula(label):
     _, row = csv.reader(io.StringIO(as_csv(Vocabulary((Concept(label, (label,)),)))))
@@ -166,6 +171,12 @@ def test_skos(from_text, topics, text):
     assert topics(vocabulary, "A kitten and a moggy.") == []
     assert vocabulary.find("urn:x:cat").label == "Domestic cat" and len(vocabulary.concepts) == 2
     assert vocabulary.with_ancestors(["Domestic cat"]) == ["Domestic cat", "Pets"]
+
+
+def test_skos_with_a_statement_about_a_statement(from_text):
+    text = """@prefix skos: <http://www.w3.org/2004/02/skos/core#> .
+    <urn:x:cat> skos:prefLabel "Cat" {| <urn:x:source> "a dictionary" |} ."""
+    assert [each.label for each in from_text(text).concepts] == ["Cat"]
 
 
 @needs_data

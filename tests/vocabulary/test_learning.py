@@ -79,6 +79,19 @@ def test_boilerplate_and_words_that_are_everywhere_are_left_out(articles):
     assert not any(map(vocabulary.find, ["gazette", "harbour bulletin", "leaflet", "solar", "can"]))
 
 
+def test_a_template_with_a_gap_is_boilerplate(articles):
+    template = "The sheet on {} was typeset by the Quillpress workshop for our readers."
+    corpus = [
+        Document(f"{template.format(title) * 2 * (n % 5 == 0)} {text}", title)
+        for n, (text, title) in enumerate(articles)
+    ]
+    vocabulary = learn(corpus, Options())
+    assert vocabulary.find("heat pump") and not vocabulary.find("Quillpress workshop")
+    found = learning.survey_of(corpus, Options())
+    terms = [found.forms.keys[forms[0]] for forms in learning.terms_of(found, Options()).forms]
+    assert not any("quillpress" in term for term in terms)
+
+
 def test_the_users_lists_apply_to_topics(articles):
     options = Options(blocked=["Heat-Pumps"], synonyms=[["AI", "machine learning"]], labels=["AI"])
     vocabulary = learn(articles, options)
