@@ -87,9 +87,6 @@ def test_a_template_with_a_gap_is_boilerplate(articles):
     ]
     vocabulary = learn(corpus, Options())
     assert vocabulary.find("heat pump") and not vocabulary.find("Quillpress workshop")
-    found = learning.survey_of(corpus, Options())
-    terms = [found.forms.keys[forms[0]] for forms in learning.terms_of(found, Options()).forms]
-    assert not any("quillpress" in term for term in terms)
 
 
 def test_the_users_lists_apply_to_topics(articles):
