@@ -89,6 +89,11 @@ class Texts:
         codes = self.codes if places is None else self.codes[places]
         return codes == ord(letters) if len(letters) == 1 else among(letters).take(codes)
 
+    def stand_whole(self, starts: Ints, ends: Ints, *, head_first: bool) -> Bools:
+        """A mask of the spans that no noun or modifier beside them extends to a longer phrase."""
+        before, after = ("NP", "NPJ") if head_first else ("NPJS", "NP")
+        return ~(self.tagged(before, starts - 1) | self.tagged(after, ends))
+
     def count(self, values: NDArray[Any], starts: Ints, ends: Ints) -> Ints:
         """Sum a mask, or integers, over each span."""
         sums = running(values)

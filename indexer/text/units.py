@@ -20,17 +20,18 @@ LOOSEST, TIGHTEST = 0.5, 0.75
 
 def bind_units(texts: Texts) -> None:
     """Tag the words of units as nouns, and mark them in `texts.is_bound`."""
-    is_joint = texts.traits["joins"]
+    # A copy is contiguous, which makes each check several times as fast.
+    is_joint, hashes = texts.traits["joins"], texts.traits["hash"].copy()
     for start, end in zip(*(each.tolist() for each in _proposals(texts, is_joint)), strict=True):
         number = texts.starts.searchsorted(start, "right") - 1
-        first, words = texts.starts[number], texts.traits["hash"][start:end]
-        own = texts.traits["hash"][first : texts.ends[number]]
+        first, words = texts.starts[number], hashes[start:end]
+        own = hashes[first : texts.ends[number]]
         places = (own[: len(own) - len(words) + 1] == words[0]).nonzero()[0]
         inside = places[:, None] + np.arange(len(words))
         inside = inside[(own[inside] == words).all(1)] + first
         if len(inside) >= FEWEST:
             shares = [
-                len(inside) * (words == word).sum() / (own == word).sum()
+                len(inside) * (words == word).sum() / np.count_nonzero(own == word)
                 for word in words[~is_joint[start:end]]
             ]
             if min(shares) >= LOOSEST and max(shares) >= TIGHTEST:

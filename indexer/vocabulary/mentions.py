@@ -106,7 +106,6 @@ class Mentions(NamedTuple):
         documents = texts.documents.take(starts)
         offsets = texts.starts.take(documents)
         head = starts if language.head_first else ends - 1
-        before, after = ("NP", "NPJ") if language.head_first else ("NPJS", "NP")
         return cls(
             documents,
             concepts,
@@ -115,7 +114,7 @@ class Mentions(NamedTuple):
             texts.ends.take(documents) - offsets,
             texts.in_title.take(starts),
             texts.tagged("NP", head),
-            ~(texts.tagged(before, starts - 1) | texts.tagged(after, ends)),
+            texts.stand_whole(starts, ends, head_first=language.head_first),
             is_main,
         )
 

@@ -22,8 +22,7 @@ def use_signals(texts: Texts, candidates: Candidates, language: Language) -> Sig
     """Signals for how often, where and how independently each candidate occurs."""
     starts, counts, documents = candidates.starts, candidates.counts, candidates.documents
     before, after = texts.codes.take(starts - 1), texts.codes.take(candidates.ends)
-    premodifier, postmodifier = ("NP", "NPJ") if language.head_first else ("NPJS", "NP")
-    is_whole = ~(among(premodifier).take(before) | among(postmodifier).take(after))
+    is_whole = texts.stand_whole(starts, candidates.ends, head_first=language.head_first)
     never_whole = candidates.share(is_whole) == 0
     first = starts.take(candidates.firsts)
     position = (first - texts.starts.take(documents)).astype(np.float32)
