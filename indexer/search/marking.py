@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 from indexer.search import words
+from indexer.text import characters
 from indexer.text.characters import normal_form
 from indexer.text.languages import Language
 
@@ -30,7 +31,7 @@ class Marker:
     def __init__(self, query: str, language: Language) -> None:
         self._language = language
         asked = words.content_words(query, language) or words.all_words(query)
-        folded = [words.folded(word) for word in asked]
+        folded = [characters.folded(word) for word in asked]
         self._stems = set(map(self._stem, folded))
         self._capitals = set(words.stop_words_in_capitals(query, language))
         starts = {stem[: max(len(stem) - 2, 2)] for stem in self._stems}  # "bodi" finds "body".
@@ -65,7 +66,7 @@ class Marker:
     def _matches(self, text: str) -> Iterator[Match]:
         if not (self._stems or self._capitals):
             return
-        for found in self._starts.finditer(folded := words.folded(text)):
+        for found in self._starts.finditer(folded := characters.folded(text)):
             if word := words.WORD.match(folded, start := found.start(), start + LONGEST_WORD):
                 stem = self._stem(folded[start : (end := max(word.end(), word.end(1)))])
                 if stem in self._stems or text[start:end] in self._capitals:

@@ -7,6 +7,7 @@ from indexer.cluster.terms import GRADES, graded
 from indexer.search import words
 from indexer.search.collection import Collection
 from indexer.search.model import Json, Match, Phrase
+from indexer.text import characters
 
 TIE_BREAKER = 0.5
 """The weight of a match in a second field. This beat one joined field and other match types."""
@@ -23,7 +24,7 @@ SHUFFLED: Json = {"function_score": {"random_score": {"seed": 1, "field": "_seq_
 def matching(collection: Collection, text: str) -> Json:
     """The query that decides what a text finds: BM25, and what the analyzer would have lost."""
     typed, language = words.all_words(text), collection.language
-    plain = dict.fromkeys(words.folded(word) for word in typed)
+    plain = dict.fromkeys(characters.folded(word) for word in typed)
     unaccented = [word for word in plain if word not in typed and word.isascii()]
     found = [text_match(collection, " ".join([text, *unaccented]))]
 

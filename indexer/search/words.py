@@ -1,9 +1,7 @@
 """Approximate tokenising of a query. The server's analyzers decide what really matches."""
 
-import functools
 import itertools
 import re
-import unicodedata
 from collections.abc import Iterator
 
 from indexer.search.collection import Collection
@@ -40,21 +38,6 @@ def stop_words_in_capitals(text: str, language: Language) -> list[str]:
     typed = [word[0] for word in WORD.finditer(text)]
     meant = (word.upper() for word in typed if word.isupper() or len(typed) == 1)
     return [word for word in meant if len(word) > 1 and word.lower() in language.stop_words]
-
-
-def folded(text: str) -> str:
-    """The text in lower case and without accents. Every character keeps its position."""
-    return text.lower() if text.isascii() else text.translate(_folding())
-
-
-@functools.cache
-def _folding() -> dict[int, str]:
-    def plain(character: str) -> str:
-        lower = character.lower()[0]
-        base = unicodedata.normalize("NFD", lower)[0]
-        return base if base.isascii() else lower
-
-    return {code: plain(chr(code)) for code in (*range(0x530), *range(0x1E00, 0x1F00))}
 
 
 def is_unspaced(text: str) -> bool:

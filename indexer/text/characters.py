@@ -1,5 +1,6 @@
-"""Normalising characters that look alike, and removing those that are invisible."""
+"""Normalising characters: those that look alike, those that are invisible, and accents."""
 
+import functools
 import re
 import unicodedata
 from typing import Literal
@@ -34,3 +35,18 @@ def normal_form(form: Literal["NFC", "NFKC"], text: str) -> str:
     # The half-width voicing marks count as letters until they are normalised.
     text = text.replace("\uff9e", "\u3099").replace("\uff9f", "\u309a")
     return unicodedata.normalize(form, LONG_RUN.sub(r"\1", text))
+
+
+def folded(text: str) -> str:
+    """The text in lower case and without accents. Every character keeps its position."""
+    return text.lower() if text.isascii() else text.translate(_folding())
+
+
+@functools.cache
+def _folding() -> dict[int, str]:
+    def plain(character: str) -> str:
+        lower = character.lower()[0]
+        base = unicodedata.normalize("NFD", lower)[0]
+        return base if base.isascii() else lower
+
+    return {code: plain(chr(code)) for code in (*range(0x530), *range(0x1E00, 0x1F00))}

@@ -29,6 +29,7 @@ from indexer.text.stems import tag_key
 from indexer.vocabulary import Vocabulary, learning, read_vocabulary, weights
 from indexer.vocabulary.assignment import use_signals
 from indexer.vocabulary.controlled import ControlledScorer
+from indexer.vocabulary.terms import terms_of
 
 SHRINKAGE = 1e-5
 LEAST_CHANCE = 0.09
@@ -48,7 +49,7 @@ def cases_of(file: Path) -> Cases:
     options = Options(language="en")  # Several languages would put the documents in another order.
     found = learning.survey_of([each.document for each in labelled], options)
     assert found
-    terms = learning.terms_of(found, options)
+    terms = terms_of(found, options)
     keys = [tag_key(found.forms.spellings[forms[0]]) for forms in terms.forms]
     tags, uses = [set(map(tag_key, each.keyphrases)) for each in labelled], terms.uses
     truths = [keys[term] in tags[n] for n, term in zip(uses.documents, uses.concepts, strict=True)]

@@ -92,7 +92,7 @@ class Mentions(NamedTuple):
     """The number of words in its document."""
     in_title: Bools
     is_noun: Bools
-    """Whether it is tagged as a noun phrase."""
+    """Whether it is tagged as a noun phrase, or is a gerund with no object: "after freezing"."""
     is_whole: Bools
     """Whether no modifier or noun beside it makes it part of a longer phrase."""
     is_main: Bools
@@ -106,6 +106,8 @@ class Mentions(NamedTuple):
         documents = texts.documents.take(starts)
         offsets = texts.starts.take(documents)
         head = starts if language.head_first else ends - 1
+        is_whole = texts.stand_whole(starts, ends, head_first=language.head_first)
+        is_activity = is_whole & texts.tagged("G", head) & ~texts.tagged("T", ends)
         return cls(
             documents,
             concepts,
@@ -113,10 +115,15 @@ class Mentions(NamedTuple):
             ends - offsets,
             texts.ends.take(documents) - offsets,
             texts.in_title.take(starts),
-            texts.tagged("NP", head),
-            texts.stand_whole(starts, ends, head_first=language.head_first),
+            texts.tagged("NP", head) | is_activity,
+            is_whole,
             is_main,
         )
+
+    @property
+    def is_alone(self) -> Bools:
+        """Whether it is a whole noun phrase."""
+        return self.is_noun & self.is_whole
 
     def only(self, kept: Bools | Ints) -> "Mentions":
         return Mentions._make(column[kept] for column in self)

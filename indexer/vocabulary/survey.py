@@ -1,7 +1,7 @@
 """Reading a sample of a corpus: which phrases recur in it, how they are written, and where."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from indexer.extraction.default.acronyms import definitions
 from indexer.extraction.default.candidates import names_a_subject
 from indexer.extraction.default.grammar import nested_phrases
 from indexer.extraction.default.ranking import likeliest
+from indexer.text.characters import folded
 from indexer.text.languages import Language
 from indexer.text.tagged import Texts
 from indexer.vocabulary.mentions import Mentions, PhraseTable, may_mention
@@ -25,8 +26,16 @@ FEWEST_DOCUMENTS = 2
 SURROUNDING_WORDS = 3
 KEYPHRASES = 10
 """A term that is among so many of a document's likeliest keyphrases is a better topic."""
-MOST_ADJECTIVES = 0.4
-"""A form that is tagged as an adjective more often than this is no topic by itself."""
+
+
+class Spelling(NamedTuple):
+    """One way in which a form is written. See `Forms`."""
+
+    text: str = ""
+    key: str = ""
+    letters: str = ""
+    stems: int = 0
+    rarity: float = 0
 
 
 class Forms(NamedTuple):
@@ -35,11 +44,53 @@ class Forms(NamedTuple):
     spellings: list[str]
     """The commonest way to write it."""
     keys: list[str]
+    letters: list[str]
+    """The key without spaces, and without accents in a language where they are optional."""
     stems: Hashes
-    is_candidate: Bools
-    """Whether it is a noun phrase that names a subject. If not, it can only be a variant."""
+    """See `headed_stems`."""
     rarity: Floats
     """That of its first word in the language."""
+    is_candidate: Bools
+    """Whether it is a noun phrase that names a subject. If not, it can only be a variant."""
+
+    @classmethod
+    def of(cls, usual: Sequence[Spelling], is_candidate: Bools) -> "Forms":
+        return cls(
+            [each.text for each in usual],
+            [each.key for each in usual],
+            [each.letters for each in usual],
+            np.array([each.stems for each in usual], np.uint64),
+            np.array([each.rarity for each in usual]),
+            is_candidate,
+        )
+
+
+class Contexts(NamedTuple):
+    """Each field has an entry for each mention."""
+
+    before: Hashes
+    """The hash of the word before it, or 0 for a function word. Likewise `after`."""
+    after: Hashes
+    heads: NDArray[np.uint8]
+    """The tag of its head."""
+    following: NDArray[np.uint8]
+    """The tag of the word after it."""
+    surroundings: Hashes
+    """The hash of the words around it in its sentence."""
+    is_keyphrase: Bools
+    """Whether it is one of the likeliest keyphrases of its document."""
+
+    @classmethod
+    def of(cls, texts: Texts, spans: Spans, language: Language) -> "Contexts":
+        words = texts.traits["hash"] * (texts.traits["stems"] != 0) * ~texts.tagged(".,(")
+        return cls(
+            words[spans.starts - 1],
+            words[spans.ends],
+            texts.codes[spans.starts if language.head_first else spans.ends - 1],
+            texts.codes[spans.ends],
+            surroundings(texts, spans),
+            np.isin(texts.ids(*spans), texts.ids(*likeliest(texts, language, KEYPHRASES))),
+        )
 
 
 class Survey(NamedTuple):
@@ -47,15 +98,7 @@ class Survey(NamedTuple):
     forms: Forms
     mentions: Mentions
     """Their `concepts` are numbers of forms."""
-    before: Hashes
-    """The hash of the word before each mention, or 0 for a function word. Likewise `after`."""
-    after: Hashes
-    following: NDArray[np.uint8]
-    """The tag of the word after each mention."""
-    surroundings: Hashes
-    """For each mention, the hash of the words around it in its sentence."""
-    is_keyphrase: Bools
-    """For each mention, whether it is one of the likeliest keyphrases of its document."""
+    contexts: Contexts
     acronyms: Counter[tuple[int, int]]
     """How often one form is defined as the acronym of another."""
 
@@ -63,16 +106,14 @@ class Survey(NamedTuple):
 def survey(corpus: Corpus) -> Survey:
     hashes, is_candidate, defined = recurring_phrases(corpus)
     table = PhraseTable(hashes, longest=2 * LONGEST)
-    written: dict[int, tuple[str, str, int, float]] = {}
-    parts, documents, adjectives = [], 0, np.zeros(len(hashes))
+    written: dict[int, Spelling] = {}
+    parts, documents = [], 0
     for texts, language in corpus():
         spans, forms = table.find(texts)
         kept = may_mention(texts, spans, np.zeros(len(forms), np.bool_))
         spans, forms = spans.only(kept), forms[kept]
-        heads = spans.starts if language.head_first else spans.ends - 1
-        adjectives += np.bincount(forms, texts.tagged("JWD", heads), len(hashes))
         spellings = texts.spellings(*spans)
-        note_spellings(written, texts, spans, spellings)
+        note_spellings(written, texts, spans, spellings, language)
         mentions = Mentions.of(texts, spans, forms, np.ones(len(forms), np.bool_), language)
         mentions = mentions._replace(documents=mentions.documents + documents)
         small = (each if each.dtype == np.bool_ else each.astype(np.int32) for each in mentions)
@@ -81,51 +122,24 @@ def survey(corpus: Corpus) -> Survey:
             texts.tagged(".", spans.starts - 1) | texts.is_recased[spans.starts] | mentions.in_title
         )
         is_telling &= texts.count(texts.traits["oblique"], *spans) == 0
-        words = texts.traits["hash"] * (texts.traits["stems"] != 0) * ~texts.tagged(".,(")
-        parts.append(
-            (
-                *small,
-                words[spans.starts - 1],
-                words[spans.ends],
-                texts.codes[spans.ends],
-                surroundings(texts, spans),
-                np.isin(texts.ids(*spans), texts.ids(*likeliest(texts, language, KEYPHRASES))),
-                spellings,
-                is_telling,
-            )
-        )
+        parts.append((*small, *Contexts.of(texts, spans, language), spellings, is_telling))
         documents += len(texts)
-    *columns, before, after, following, around, is_keyphrase, spellings, is_telling = map(
-        np.concatenate, zip(*parts, strict=True)
-    )
-    mentions = Mentions(*columns)
+    *columns, spellings, is_telling = map(np.concatenate, zip(*parts, strict=True))
+    mentions = Mentions._make(columns[: len(Mentions._fields)])
+    contexts = Contexts._make(columns[len(Mentions._fields) :])
 
     firsts, numbers = group(spellings)
-    votes = np.bincount(numbers, np.where(is_telling, 1, 0.02))
-    usual = [("", "", 0, 0.0)] * len(hashes)
+    # The label is a spelling that serves as a noun: "dynamics", although "dynamic" is commoner.
+    votes = np.bincount(
+        numbers, np.where(is_telling, 1, 0.02) * np.where(mentions.is_alone, 1, 0.1)
+    )
+    usual = [Spelling()] * len(hashes)
     for first in firsts[votes.argsort(kind="stable")].tolist():
         usual[mentions.concepts[first]] = written[int(spellings[first])]
-    labels, keys, stems, rarity = zip(*usual, strict=True) if usual else ((), (), (), ())
-    is_candidate &= adjectives <= MOST_ADJECTIVES * np.bincount(
-        mentions.concepts, minlength=len(hashes)
-    )
-    recurring = Forms(
-        list(labels), list(keys), np.array(stems, np.uint64), is_candidate, np.array(rarity)
-    )
     (short, shorts), (full, fulls) = find(hashes, defined[0]), find(hashes, defined[1])
     _, a, b = np.intersect1d(short, full, return_indices=True)
     acronyms = Counter(zip(shorts[a].tolist(), fulls[b].tolist(), strict=True))
-    return Survey(
-        documents,
-        recurring,
-        mentions,
-        before,
-        after,
-        following,
-        around,
-        is_keyphrase,
-        acronyms,
-    )
+    return Survey(documents, Forms.of(usual, is_candidate), mentions, contexts, acronyms)
 
 
 def recurring_phrases(corpus: Corpus) -> tuple[Hashes, Bools, Hashes]:
@@ -155,9 +169,13 @@ def _recurring(hashes: Hashes) -> Hashes:
 
 
 def note_spellings(
-    written: dict[int, tuple[str, str, int, float]], texts: Texts, spans: Spans, spellings: Hashes
+    written: dict[int, Spelling],
+    texts: Texts,
+    spans: Spans,
+    spellings: Hashes,
+    language: Language,
 ) -> None:
-    """Keep the text, key, stems and rarity of each spelling that is new."""
+    """Keep each spelling that is new, by its hash."""
     firsts = group(spellings).firsts
     firsts = firsts[[spelling not in written for spelling in spellings[firsts].tolist()]]
     starts, ends = spans.only(firsts)
@@ -165,16 +183,29 @@ def note_spellings(
         spellings[firsts],
         starts,
         ends,
-        texts.stems(starts, ends),
+        headed_stems(texts, Spans(starts, ends), language),
         texts.traits["rarity"][starts],
     )
     for spelling, start, end, stems, rarity in zip(*(row.tolist() for row in rows), strict=True):
-        written[spelling] = (
-            "".join(texts.words[start:end]).rstrip(),
-            texts.key(start, end),
-            stems,
-            rarity,
-        )
+        text, key = "".join(texts.words[start:end]).rstrip(), texts.key(start, end)
+        letters = (folded(key) if language.has_optional_accents else key).replace(" ", "")
+        written[spelling] = Spelling(text, key, letters, stems, rarity)
+
+
+def headed_stems(texts: Texts, spans: Spans, language: Language) -> Hashes:
+    """Hashes that are equal for spans with the same stems and the same head.
+
+    They are for "loaf of bread" and "bread loaves", and not for "milk chocolate" and "chocolate
+    milk". A span that starts or ends with a function word, as "no bake" does, gets 0.
+    """
+    (starts, ends), stems = spans, texts.traits["stems"]
+    links: Ints = np.append(texts.tagged("O").nonzero()[0], len(stems))
+    heads = (
+        starts if language.head_first else np.minimum(links[links.searchsorted(starts)], ends) - 1
+    )
+    hashes: Hashes = texts.stems(starts, ends) + stems[heads]
+    hashes[(stems[starts] == 0) | (stems[ends - 1] == 0)] = 0
+    return hashes
 
 
 def surroundings(texts: Texts, spans: Spans) -> Hashes:

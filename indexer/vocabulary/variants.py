@@ -12,7 +12,7 @@ from indexer.vocabulary.survey import Survey
 ODDS_RATIO = 2.0
 """Forms with one stem merge if they share documents this much more often than by chance.
 
-"Cook" and "cooking" do. "University" and "universe" do not.
+"Cook" and "cooking" do. "Online communities" and "online communication" do not.
 """
 AGREEMENT = 0.6
 """An acronym merges with the phrase that has this share of its definitions."""
@@ -28,8 +28,7 @@ def leaders(survey: Survey, synonyms: Mapping[str, str]) -> Ints:
     edges = (pairs >> 32).searchsorted(np.arange(size + 1))
     documents: list[Ints] = [(pairs[a:b] & 0xFFFFFFFF) for a, b in itertools.pairwise(edges)]
     strength = (
-        np.bincount(mentions.concepts, (mentions.is_noun & mentions.is_whole) + 0.05, size)
-        * forms.is_candidate
+        np.bincount(mentions.concepts, mentions.is_alone + 0.05, size) * forms.is_candidate
     ).tolist()
     acronyms = list(defined(survey))
     for acronym, full in acronyms:
@@ -57,24 +56,20 @@ def leaders(survey: Survey, synonyms: Mapping[str, str]) -> Ints:
 def same_words(
     survey: Survey, strength: list[float], documents: list[Ints]
 ) -> Iterator[tuple[int, int]]:
-    """Pair forms that differ by a space, and those that share their stems and their documents."""
+    """Pair forms with the same letters, and those that share their stems and their documents."""
     by_letters: dict[str, int] = {}
     by_stems = defaultdict(list)
-    for form, (key, stems) in enumerate(
-        zip(survey.forms.keys, survey.forms.stems.tolist(), strict=True)
+    for form, (letters, stems) in enumerate(
+        zip(survey.forms.letters, survey.forms.stems.tolist(), strict=True)
     ):
-        if key:
-            if (other := by_letters.setdefault(key.replace(" ", ""), form)) != form:
+        if letters:
+            if (other := by_letters.setdefault(letters, form)) != form:
                 yield other, form
             by_stems[stems].append(form)
     for forms in (forms for stems, forms in by_stems.items() if stems and len(forms) > 1):
         first, *others = sorted(forms, key=lambda form: -strength[form])
         for other in others if strength[first] else ():
-            is_phrase = " " in survey.forms.keys[first]
-            if (
-                is_phrase
-                or odds_ratio(documents[first], documents[other], survey.documents) >= ODDS_RATIO
-            ):
+            if odds_ratio(documents[first], documents[other], survey.documents) >= ODDS_RATIO:
                 yield first, other
 
 

@@ -60,6 +60,43 @@ def test_variants_merge_under_the_label_that_people_write(articles, topics):
     assert topics(vocabulary, "", "Choosing a VPN") == ["virtual private network"]
 
 
+def learnt_about(articles, *subjects):
+    """Learn from the articles, and six more documents on each subject."""
+    template = "We like {0}, say {1} of us. Letter {1} asks about {0}. For {0}, see {1}."
+    fillers = iter(articles)
+    added = [
+        Document(f"{template.format(subject, n)} {next(fillers).text[:200]}", f"On {subject}")
+        for subject in subjects
+        for n in range(2, 8)
+    ]
+    return learn([*articles, *added], Options())
+
+
+@pytest.mark.parametrize(
+    "first, second, are_one",
+    [
+        ("jalapeños", "jalapenos", True),
+        ("cheese cake", "cheesecake", True),
+        ("milk chocolate", "chocolate milk", False),
+        ("active learning", "learning activities", False),
+        ("online communities", "online communication", False),
+    ],
+)
+def test_only_variants_merge(articles, first, second, are_one):
+    vocabulary = learnt_about(articles, first, second)
+    assert vocabulary.find(first) and vocabulary.find(second)
+    assert (vocabulary.find(first) == vocabulary.find(second)) == are_one
+
+
+def test_an_activity_is_a_topic(articles):
+    assert learnt_about(articles, "fermenting").find("fermenting").label == "fermenting"
+
+
+def test_a_word_that_only_ends_longer_topics_is_not_one(articles):
+    vocabulary = learnt_about(articles, "virtual reality", "augmented reality", "mixed reality")
+    assert vocabulary.find("augmented reality") and not vocabulary.find("reality")
+
+
 def test_an_acronym_is_the_label_only_if_few_documents_spell_it_out(articles):
     defined = "A virtual private network (VPN) hides you. The VPN is slow, as a VPN must be."
     bare = ("The VPN is off.", "Our VPN failed.", "Buy a VPN today.")

@@ -34,6 +34,7 @@ class Language:
     analyzer: str
     family: Literal["open", "closed", "linked", "unspaced"]
     lemmas: Literal["all", "plurals"] | None = None
+    has_optional_accents: bool = False
     clitics: str = ""
     noun_phrase: str
     phrase: str
