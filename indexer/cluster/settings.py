@@ -91,6 +91,8 @@ class IndexSettings:
     """The id under which `cluster.lists` keeps the vocabulary. Empty if there are no topics yet."""
     learnt_at: tuple[int, int, int] = (0, 0, 0)
     """When topics were last learnt: the documents in the filter and in all, and the changes."""
+    topics_from: tuple[str, float] = ("", 0)
+    """The name whose indices share these topics, and when they were made."""
     revision: int = REVISION
     """The extraction revision that the terms should have. Older workers refuse the index."""
     weights: str = ""

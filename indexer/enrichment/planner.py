@@ -17,7 +17,7 @@ from indexer.core.errors import IndexerError, Unavailable
 from indexer.enrichment import fields
 from indexer.enrichment.choices import KEEP, Choices, SettingsMerger
 from indexer.enrichment.plans import Closed, Plan, publish, set_up
-from indexer.enrichment.router import Request, Router, routed
+from indexer.enrichment.router import Request, Router
 from indexer.enrichment.topics import TopicKeeper, TopicSettings
 from indexer.sinks import safety
 
@@ -128,18 +128,15 @@ class Planner:
         return self._awaiting_choices is None
 
     def _apply(self, plan: Plan, filled: Collection[str]) -> Plan:
-        new = [route for route in plan.routes if not route.destination.uuid]
         if self._is_first_plan:
-            disk.require_room(self.client, new)
+            disk.require_room(self.client, _without_index(plan.routes))
         self.merger.store_lists()
+        plan.routes = self.topics.caught_up(plan.routes)
         if self._is_first_plan and self._chosen_topics is None:
             self._chosen_topics = self.first_topics(plan.routes)
         if topics := self._chosen_topics:
-            plan.routes = [
-                routed(r.source, r.destination, topics.applied_to(r.settings)) for r in plan.routes
-            ]
-            new = [route for route in plan.routes if not route.destination.uuid]
-        planned, plan.routes = plan.routes, []
+            plan.routes = list(map(topics.given_to, plan.routes))
+        planned, new, plan.routes = plan.routes, _without_index(plan.routes), []
         for route in planned:
             with self._isolating(plan, route.source):
                 if route in new and not self._is_first_plan:
@@ -264,6 +261,10 @@ class Planner:
             yield
         except IndexerError as error:
             plan.faults[source.name] = error
+
+
+def _without_index(routes: Sequence[Route]) -> list[Route]:
+    return [route for route in routes if not route.destination.uuid]
 
 
 def _count_copied(routes: Sequence[Route]) -> int:

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -14,6 +15,7 @@ from indexer.cluster import lists, stored, texts
 from indexer.cluster.routes import Route
 from indexer.cluster.settings import IndexSettings, TopicMode, digest_of
 from indexer.core.options import Options
+from indexer.enrichment.router import routed
 from indexer.vocabulary import Vocabulary, curation, files
 
 log = logging.getLogger(__name__)
@@ -28,13 +30,21 @@ class TopicSettings(NamedTuple):
     topics: TopicMode
     vocabulary: str
     learnt_at: tuple[int, int, int]
+    topics_from: tuple[str, float]
 
     @classmethod
     def of(cls, settings: IndexSettings) -> "TopicSettings":
-        return cls(settings.topics, settings.vocabulary, settings.learnt_at)
+        return cls(settings.topics, settings.vocabulary, settings.learnt_at, settings.topics_from)
 
     def applied_to(self, settings: IndexSettings) -> IndexSettings:
         return replace(settings, **self._asdict())
+
+    def outdates(self, settings: IndexSettings) -> bool:
+        (name, made), (other_name, other_made) = self.topics_from, settings.topics_from
+        return name == other_name and made > other_made
+
+    def given_to(self, route: Route) -> Route:
+        return routed(route.source, route.destination, self.applied_to(route.settings))
 
 
 @functools.lru_cache(maxsize=4)
@@ -44,7 +54,7 @@ def stored_vocabulary(client: Elasticsearch, id: str) -> Vocabulary | None:
 
 class TopicKeeper:
     def __init__(self, client: Elasticsearch, name: str) -> None:
-        self.client = client
+        self.client, self._name = client, name
         self._edits_id = f"edits-{digest_of(name, 32)}"
         """The user's edits are kept under the source's name, so that they outlive any copy."""
 
@@ -63,6 +73,15 @@ class TopicKeeper:
     def shards(self, routes: Sequence[Route]) -> list[Shard]:
         return [shard for route in routes for shard in read_shards(self.client, route.source)]
 
+    def caught_up(self, routes: Sequence[Route]) -> list[Route]:
+        """Give the latest topics to any index that missed them, as a closed one does."""
+
+        own = [route.settings for route in routes if route.settings.topics_from[0] == self._name]
+        if not own:
+            return list(routes)
+        latest = TopicSettings.of(max(own, key=lambda settings: settings.topics_from))
+        return [latest.given_to(r) if latest.outdates(r.settings) else r for r in routes]
+
     def chosen(
         self,
         routes: Sequence[Route],
@@ -71,12 +90,12 @@ class TopicKeeper:
     ) -> TopicSettings:
         """Act on `--vocabulary`."""
         if choice == "none":
-            return TopicSettings("none", "", (0, 0, 0))
+            return self._made("none", "")
         if isinstance(choice, str):
             return self.learn(routes, options)
         choice = files.in_language(choice, options.main_language)
         if choice.is_closed:
-            return TopicSettings("closed", self._store(choice), (0, 0, 0))
+            return self._made("closed", self._store(choice))
         settings = routes[-1].settings
         learnt = (
             TopicSettings.of(settings) if self._current(settings) else self.learn(routes, options)
@@ -90,7 +109,7 @@ class TopicKeeper:
         )
         edits = Vocabulary(tuple(each for each in edited.concepts if each.edited), edited.language)
         lists.store(self.client, self._edits_id, edits.to_json())
-        return learnt._replace(vocabulary=self._store(edited))
+        return self._made("learn", self._store(edited), learnt.learnt_at)
 
     def learn(self, routes: Sequence[Route], options: Options) -> TopicSettings:
         found = lists.find(self.client, self._edits_id)
@@ -106,7 +125,12 @@ class TopicKeeper:
         )
         if learnt.concepts and learnt.id != earlier.id:
             log.info("Learnt %s topics.", f"{len(learnt.active):,}")
-        return TopicSettings("learn", self._store(learnt), (sum(counts), *size))
+        return self._made("learn", self._store(learnt), (sum(counts), *size))
+
+    def _made(
+        self, mode: TopicMode, vocabulary: str, learnt_at: tuple[int, int, int] = (0, 0, 0)
+    ) -> TopicSettings:
+        return TopicSettings(mode, vocabulary, learnt_at, (self._name, time.time()))
 
     def _current(self, settings: IndexSettings) -> Vocabulary | None:
         return (

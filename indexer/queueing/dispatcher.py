@@ -63,8 +63,10 @@ class Dispatcher:
         if leading:
             pending = self._resend_lost(pending, shards)
             self._plan(shards, progress, pending)
-            self.follower.sweep_when_due(shards, progress)
-            self.ledger.save(entries, lag)
+            try:
+                self.follower.sweep_when_due(shards, progress)
+            finally:  # A sweep that keeps failing must not hold back the record of other work.
+                self.ledger.save(entries, lag)
         self._seen = {shard.number: shard.checkpoint for shard in shards}
         for shard in shards:
             if self._goal.setdefault(shard.number, shard).history != shard.history:

@@ -197,6 +197,23 @@ def test_an_index_from_format_1_gets_topics_only_when_asked(docs):
     assert docs.settings().vocabulary and "heat pumps" in labels(docs)
 
 
+@pytest.mark.parametrize("way", [{}, {"in_place": True, "versions": "external"}])
+def test_an_index_that_was_closed_during_a_rename_catches_up(docs, index, way):
+    name, parts = f"{index}-part*", [f"{index}-part1", f"{index}-part2"]
+    for part in parts:
+        lines = [line for each in ARTICLES for line in ({"index": {}}, each)]
+        docs.client.bulk(index=part, operations=lines)
+    docs.run(name, **(way or {"into": docs.copy}))
+    used = stored_vocabulary(docs.client, docs.settings(name).vocabulary)
+    renaming = (c._replace(label="Pumps") if c.label == "heat pumps" else c for c in used.concepts)
+    docs.client.indices.close(index=parts[1])
+    Planner(docs.client, name, Choices(vocabulary=Vocabulary(tuple(renaming)))).prepare()
+    docs.client.indices.open(index=parts[1], wait_for_active_shards=1)
+    docs.run(name)
+    facets = Searcher(docs.client, name).search(SearchRequest(facet_size=1000)).facets
+    assert {"Pumps", "heat pumps"} & {facet.label for facet in facets} == {"Pumps"}
+
+
 def test_a_broader_concept_finds_the_narrower_ones(docs):
     concepts = (Concept("Cats", ("Cats",), broader=("Pets",)), Concept("Pets", ("Pets",)))
     load(docs, [{"text": "Cats sleep."}, {"text": "Pets cost money."}, *ARTICLES[:60]])

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from indexer.cluster import stored
+from indexer.core.errors import Unavailable
 from indexer.enrichment import follower
 from indexer.enrichment.choices import Choices
 from indexer.enrichment.planner import Planner
@@ -214,6 +215,17 @@ def test_a_write_that_lands_after_its_documents_delete_is_swept_away(queue, docs
     intercept("_bulk index_terms", delete)
     queue.drain(watching)
     assert docs.enriched() == 0
+
+
+def test_a_failing_sweep_does_not_hide_the_watcher(queue, docs, monkeypatch):
+    def fail(*_):
+        raise Unavailable("The server is busy.")
+
+    docs.fill(3)
+    watching = queue.watch(docs.index)
+    monkeypatch.setattr(follower.Follower, "sweep_when_due", fail)
+    watching.step()
+    assert watching.faults and status(docs.client, docs.index, queue.broker).lag_seconds is not None
 
 
 def test_a_sweep_goes_on_over_several_polls(queue, docs, monkeypatch):
