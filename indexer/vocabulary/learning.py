@@ -40,7 +40,7 @@ LEAST_MERIT = -1.3
 TERM_EMPHASIS = 1.1
 """How much a term's own score counts, beside that of its use in one document."""
 TOPICS_EACH = 4.25
-"""The average number of topics that a document gets."""
+"""The average number of topics that a document gets, before fragments are left out."""
 THRESHOLDS = (-6.0, -1.6)
 """The range of the threshold. Very short texts get fewer topics, and not worse ones."""
 MOST_ENCLOSED = 0.65

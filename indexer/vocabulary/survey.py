@@ -77,6 +77,8 @@ class Contexts(NamedTuple):
     """The tag of the word after it."""
     surroundings: Hashes
     """The hash of the words around it in its sentence."""
+    is_generic: Bools
+    """Whether it is one word that names no subject in its document's language."""
     is_keyphrase: Bools
     """Whether it is one of the likeliest keyphrases of its document."""
 
@@ -89,6 +91,7 @@ class Contexts(NamedTuple):
             texts.codes[spans.starts if language.head_first else spans.ends - 1],
             texts.codes[spans.ends],
             surroundings(texts, spans),
+            texts.traits["generic"][spans.starts] & (spans.ends - spans.starts == 1),
             np.isin(texts.ids(*spans), texts.ids(*likeliest(texts, language, KEYPHRASES))),
         )
 

@@ -52,7 +52,9 @@ def terms_of(found: Survey, options: Options) -> Terms:
     blocked = {phrase_key(phrase, options.main_language) for phrase in options.blocked}
     is_term = forms.is_candidate & (variety >= FEWEST_DOCUMENTS)
     is_term &= np.bincount(led, mentions.is_noun, size) >= LEAST_NOUNS * total
-    is_term &= np.bincount(led, mentions.is_alone, size) >= LEAST_ALONE * total
+    # A generic word does not vouch for a variant, as "procedure" would for "procedural".
+    is_named = mentions.is_alone & ~found.contexts.is_generic
+    is_term &= np.bincount(led, is_named, size) >= LEAST_ALONE * total
     is_term &= (frequency >= FEWEST_DOCUMENTS) & (frequency <= LARGEST_SHARE * found.documents)
     is_word = [len(k) > 1 and k not in blocked and any(map(str.isalpha, k)) for k in forms.keys]
     is_term &= np.array(is_word, np.bool_)
