@@ -16,26 +16,46 @@ def dictionary_form(word: str, language: Language) -> str | None:
 
     A closed compound is inflected at its end, so its longest known ending stands for it.
     """
-    if (lemma := _look_up(word, language.code)) or language.family != "closed":
+    code = language.code
+    if language.family != "closed":
+        return _look_up(word, code)
+    if lemma := _last_form(word, code):
         return lemma
     for cut in range(3, len(word) - SHORTEST_PART):
-        if word[cut:] in language.frequencies and (lemma := _look_up(word[cut:], language.code)):
+        if word[cut:] in language.frequencies and (lemma := _last_form(word[cut:], code)):
             return word[:cut] + lemma
-    return None
+    # A noun can be listed only as a verb's form, as Dutch "les" is. It has no ending to lose.
+    return word if _dictionary(code)(word, code) else None
+
+
+@functools.lru_cache(maxsize=20_000)
+def _last_form(word: str, code: str) -> str | None:
+    """Follow the dictionary to its end: "Typen" is from "Type", and that is from "Typ"."""
+    lemma = _look_up(word, code)
+    if lemma and len(lemma) < len(word):
+        return _last_form(lemma, code) or lemma
+    return lemma
 
 
 def _look_up(word: str, code: str) -> str | None:
-    """Only a noun's or an adjective's form is wanted: "Waren" is from "Ware", and not "sein"."""
+    """Only a noun's or an adjective's form is wanted: "Dienst" is not from "dienen"."""
     cases = (word, word.capitalize()) if code == "de" else (word,)
     lemmas = [lemma.lower() for each in cases if (lemma := _dictionary(code)(each, code))]
+    if not lemmas:
+        return None
+    if "ß" not in word:  # The dictionary has the spellings of before 1996, such as "Prozeß".
+        lemmas = [lemma.replace("ß", "ss") for lemma in lemmas]
     plain = word.translate(PLAIN_VOWELS)
+
+    def begins_with(letters: str) -> bool:
+        return plain.startswith(letters.translate(PLAIN_VOWELS))
+
     alike = (
         lemma
         for lemma in lemmas
-        if len(lemma) <= len(word)
-        and plain.startswith(lemma.translate(PLAIN_VOWELS)[: max(2, len(lemma) - 2)])
+        if len(lemma) <= len(word) and begins_with(lemma[: max(2, len(lemma) - 2)])
     )
-    return min(alike, key=len, default=word if word in lemmas else None)
+    return min(alike, key=lambda lemma: (not begins_with(lemma), len(lemma)), default=None)
 
 
 @functools.cache
