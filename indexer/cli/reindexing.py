@@ -76,7 +76,7 @@ def _preview_plan(client: Elasticsearch, planner: Planner, device: Device) -> No
         reports.show_preview(previewing.preview(planner, route, device=device), plan.link.alias)
     for each in plan.obsolete:
         print(f"{each.index.name}, of the copy {plan.link.alias}, would be deleted.")
-    disk.require_room(client, (route for route in plan.routes if not route.destination.uuid))
+    disk.require_room(client, (route for route in plan.routes if route.is_new))
     plan.raise_faults(has_others=bool(plan.routes))
 
 

@@ -91,7 +91,7 @@ def show_preview(found: "Preview", copy: str) -> None:
     where = f" in {copy}" if settings.copy_of else ""
     count = f"{found.outdated:,} of {part}{found.documents:,}"
     print(f"{source.name}: {count} documents would {fate}{where}.")
-    if not destination.uuid:
+    if found.route.is_new:
         print(f"The new index would take about {readable(found.disk)} of disk.")
     elif not destination.holds_terms(settings.target):
         print(f"The mapping would gain the field {settings.target}.")

@@ -21,6 +21,11 @@ class Route:
         return progress_key(self.destination.uuid, self.source.filter)
 
     @property
+    def is_new(self) -> bool:
+        """Whether the destination has yet to be created."""
+        return not self.destination.uuid
+
+    @property
     def is_published(self) -> bool:
         """Whether searches see the destination. A replacement is filled before they do."""
         copy_of = self.settings.copy_of

@@ -129,24 +129,24 @@ class Planner:
 
     def _apply(self, plan: Plan, filled: Collection[str]) -> Plan:
         if self._is_first_plan:
-            disk.require_room(self.client, _without_index(plan.routes))
+            disk.require_room(self.client, (route for route in plan.routes if route.is_new))
         self.merger.store_lists()
         plan.routes = self.topics.caught_up(plan.routes)
         if self._is_first_plan and self._chosen_topics is None:
             self._chosen_topics = self.first_topics(plan.routes)
         if topics := self._chosen_topics:
             plan.routes = list(map(topics.given_to, plan.routes))
-        planned, new, plan.routes = plan.routes, _without_index(plan.routes), []
+        planned, plan.routes = plan.routes, []
         for route in planned:
             with self._isolating(plan, route.source):
-                if route in new and not self._is_first_plan:
+                if route.is_new and not self._is_first_plan:
                     disk.require_room(self.client, [route])
                 plan.routes.append(set_up(self.client, route))
         if lost := [e for e in plan.faults.values() if isinstance(e, Outdated)]:
             raise lost[0]
         if _count_copied(plan.routes) == _count_copied(planned):
             publish(self.client, plan, filled)
-        if new and not self._copy_names and plan.routes:
+        if any(route.is_new for route in planned) and not self._copy_names and plan.routes:
             log.warning(
                 "%s holds whole documents, and the access rules of %s do not cover that name. "
                 "docs/operations.md gives the roles to set.",
@@ -261,10 +261,6 @@ class Planner:
             yield
         except IndexerError as error:
             plan.faults[source.name] = error
-
-
-def _without_index(routes: Sequence[Route]) -> list[Route]:
-    return [route for route in routes if not route.destination.uuid]
 
 
 def _count_copied(routes: Sequence[Route]) -> int:

@@ -31,7 +31,7 @@ class Preview(NamedTuple):
 
 
 def preview(planner: Planner, route: Route, *, device: Device = "auto") -> Preview:
-    client, is_new = planner.client, not route.destination.uuid
+    client, is_new = planner.client, route.is_new
     stored.refresh(client, route.source)
     documents = stored.count(client, route.source)
     checked = outdated = 0
@@ -57,7 +57,7 @@ def _checked_pages(feed: Feed) -> Iterator[tuple[int, list[Edit]]]:
     client, route = feed.client, feed.route
     for shard in feed.shards(require_all=True):
         for page in ShardReader(client, route.source, shard.number).pages((-1, shard.highest)):
-            if route.destination.uuid:
+            if not route.is_new:
                 earlier = open_sink(client, route, shard.number).earlier(page)
                 yield len(page), [edit for edit in earlier if not edit.is_held]
             else:
