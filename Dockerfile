@@ -1,12 +1,12 @@
 # One image for the watcher, the workers, the page and the command line.
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 # A comma-separated list, such as "gpu".
 ARG EXTRAS=""
 COPY . /source
 RUN python -m venv /opt/indexer \
     && /opt/indexer/bin/pip install --no-cache-dir "/source${EXTRAS:+[$EXTRAS]}"
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 COPY --from=build /opt/indexer /opt/indexer
 ENV PATH=/opt/indexer/bin:$PATH \
     INDEXER_HOME=/home/indexer/data \

@@ -54,7 +54,7 @@ with suppress(IndexerError):
 
 
 @app.task(name=TASK, bind=True)
-def enrich(task: "Task[Any, None]", message: Mapping[str, Any]) -> None:
+def enrich(task: Task[Any, None], message: Mapping[str, Any]) -> None:
     placement: Placement = gpu.address if device() == "cuda" else "cpu"
     arguments = (message, str(task.request.id), placement)
     if os.getpid() != MAIN_PROCESS:

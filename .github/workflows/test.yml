@@ -12,7 +12,7 @@ jobs:
   # Lint, types and every test with every extra, on the local engine.
   all:
     runs-on: ubuntu-24.04
-    container: python:3.11-bookworm
+    container: python:3.14-bookworm
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
@@ -49,7 +49,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
           cache: pip
       - run: make test-all
         env:

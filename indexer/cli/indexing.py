@@ -177,7 +177,7 @@ def status(
 
 def _vocabulary(
     given: str | None, changes: Changes
-) -> "Vocabulary | Literal['learn', 'none'] | None":
+) -> Vocabulary | Literal["learn", "none"] | None:
     if given is None or given == "learn" or given == "none":
         return given  # type: ignore[return-value]
     from indexer.vocabulary import read_vocabulary

@@ -35,7 +35,7 @@ def confirm(question: str) -> None:
 
 
 @contextmanager
-def progress(name: str, *, can_resume: bool = True) -> Iterator["Report"]:
+def progress(name: str, *, can_resume: bool = True) -> Iterator[Report]:
     try:
         with _bar(name) if sys.stderr.isatty() else _lines(name) as report:
             yield report
@@ -45,7 +45,7 @@ def progress(name: str, *, can_resume: bool = True) -> Iterator["Report"]:
 
 
 @contextmanager
-def _bar(name: str) -> Iterator["Report"]:
+def _bar(name: str) -> Iterator[Report]:
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import MofNCompleteColumn, Progress
@@ -59,7 +59,7 @@ def _bar(name: str) -> Iterator["Report"]:
 
 
 @contextmanager
-def _lines(name: str) -> Iterator["Report"]:
+def _lines(name: str) -> Iterator[Report]:
     due = time.monotonic()
 
     def report(done: int, total: int) -> None:
@@ -71,14 +71,14 @@ def _lines(name: str) -> Iterator["Report"]:
     yield report
 
 
-def show_tally(name: str, tally: "Tally") -> None:
+def show_tally(name: str, tally: Tally) -> None:
     others = (f", {n:,} {outcome}" for outcome, n in tally.items() if n and outcome != "written")
     print(f"{name}: {tally['written']:,} written{''.join(others) if +tally else ', nothing to do'}")
     if bad := tally["failed"] + tally["rejected"]:
         raise IndexerError(f"{bad:,} could not be enriched: `indexer status {name}` says why.")
 
 
-def show_preview(found: "Preview", copy: str) -> None:
+def show_preview(found: Preview, copy: str) -> None:
     from indexer.cluster.disk import readable
 
     source, destination, settings = (
@@ -101,7 +101,7 @@ def show_preview(found: "Preview", copy: str) -> None:
         print(printable(f"  {id}: {', '.join(phrases)}", 1000))
 
 
-def show_status(found: "Status", *, as_json: bool) -> None:
+def show_status(found: Status, *, as_json: bool) -> None:
     if as_json:
         print(json.dumps(dataclasses.asdict(found)))
         return
@@ -135,7 +135,7 @@ def _percent(share: float) -> str:
     return f"{int(share * 1000) / 10:g}%"  # Rounded down, so that 100% means every document.
 
 
-def _summary(settings: "IndexSettings") -> str:
+def _summary(settings: IndexSettings) -> str:
     if not settings.enabled:
         return "terms removed"
     options, fields = settings.options, ", ".join(settings.fields) or "no fields yet"

@@ -133,7 +133,7 @@ def show(
 
 def _searcher(
     index: str, filters: list[str] | None, link: str | None, searched: list[str] | None
-) -> "Searcher":
+) -> Searcher:
     with quick_imports():
         from indexer.cluster.client import connect
         from indexer.search import OwnFields, Searcher

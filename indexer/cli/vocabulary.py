@@ -95,7 +95,7 @@ def export(
     save(counted_vocabulary(collection), output)
 
 
-def save(vocabulary: "Vocabulary", output: Path) -> None:
+def save(vocabulary: Vocabulary, output: Path) -> None:
     from indexer.vocabulary import spreadsheet
 
     with writing(output), output.open("w", encoding="utf-8-sig", newline="") as file:

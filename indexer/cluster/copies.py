@@ -115,7 +115,7 @@ def enriched_indices(client: Elasticsearch, name: str) -> tuple[str, list[Index]
     """The name under which the documents of `name` can be searched with terms, and its indices."""
     try:
         sources = describe(client, name)
-    except (MissingIndex, Forbidden):
+    except MissingIndex, Forbidden:
         if found := _copy(client, find_link(client, name)):
             return found
         raise

@@ -116,7 +116,7 @@ class IndexSettings:
     chosen_at: float = 0
     """When `--into` or `--in-place` chose this index. The latest choice applies."""
 
-    def with_fields(self, fields: Sequence[str], *, given: bool = True) -> "IndexSettings":
+    def with_fields(self, fields: Sequence[str], *, given: bool = True) -> IndexSettings:
         title = self.title if set(fields) == set(self.fields) else names.title_field(fields)
         ordered = tuple(sorted(dict.fromkeys(fields), key=lambda path: path != title))
         return dataclasses.replace(self, fields=ordered, title=title, fields_given=given)

@@ -123,7 +123,7 @@ def stored_keyphrases(value: object) -> list[Keyphrase]:
     try:
         rows = zip(value["phrase"], value["key"], value["score"], strict=True)
         return [Keyphrase(str(phrase), str(key), _number(score)) for phrase, key, score in rows]
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return []
 
 

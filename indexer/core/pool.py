@@ -1,7 +1,7 @@
 """A pool of child processes, in which a crash costs only the call that caused it.
 
-`concurrent.futures` does not fit: one dead child breaks its whole executor, and before Python 3.14
-it has no public way to stop a busy child.
+`concurrent.futures` does not fit: one dead child breaks its whole executor, and it cannot stop
+one busy child without the others.
 """
 
 import gc
@@ -14,12 +14,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from multiprocessing.connection import Connection
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from indexer.core.errors import IndexerError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 ITEMS_AHEAD_PER_PROCESS = 3
 
@@ -30,7 +27,7 @@ class ProcessDied(IndexerError):
 
 def cores() -> int:
     """The number of cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def settle_memory() -> None:
@@ -52,7 +49,7 @@ class ProcessPool:
         self._idle: list[_Child] = []
         self._closed = False
 
-    def call(
+    def call[Result](
         self, function: Callable[..., Result], *arguments: object, timeout: float | None = None
     ) -> Result:
         """Run `function` in a child and wait for its result. Threads may call this at once."""
@@ -68,7 +65,7 @@ class ProcessPool:
             raise error
         return result
 
-    def map(
+    def map[Item, Result](
         self, task: Callable[[Item], Result], items: Iterable[Item], *, jobs: int
     ) -> Iterator[Result]:
         """Lazily yield `task(item)` for each item, in order, running up to `jobs` tasks at once.
@@ -104,7 +101,7 @@ class ProcessPool:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _take(self) -> "_Child":
+    def _take(self) -> _Child:
         with self._lock:
             if self._closed:
                 raise IndexerError("The pool of processes has been closed.")
@@ -115,7 +112,7 @@ class ProcessPool:
             self._children.add(child := _Child(self._initializer))
             return child
 
-    def _discard(self, child: "_Child") -> None:
+    def _discard(self, child: _Child) -> None:
         with self._lock:
             self._children.discard(child)
             child.kill()
@@ -154,7 +151,7 @@ def _serve(pipe: Connection, initializer: Callable[[], object] | None) -> None:
     while True:
         try:
             function, arguments = pipe.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             return
         try:
             pipe.send((function(*arguments), None))

@@ -5,12 +5,11 @@ import logging
 import math
 import time
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from indexer.core.errors import Unavailable
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 RETRY_SECONDS = 90
 """How long a command retries during an outage before it gives up."""
@@ -26,7 +25,7 @@ class Backoff(NamedTuple):
         return min(self.first * 2.0 ** min(earlier_failures, 64), self.longest)
 
 
-def with_retries(call: Callable[[], T], *, seconds: float | None = None) -> T:
+def with_retries[T](call: Callable[[], T], *, seconds: float | None = None) -> T:
     """Return what `call` returns, retrying for up to `seconds` after it raises `Unavailable`."""
     deadline, failures = math.inf, itertools.count()
     while True:

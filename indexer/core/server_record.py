@@ -37,7 +37,7 @@ class ServerRecord:
         credentials = f":{self.password}@" if self.password else ""
         return f"{scheme}://{credentials}{self.host}:{self.port}"
 
-    def process(self) -> "psutil.Process | None":
+    def process(self) -> psutil.Process | None:
         """The running server, or None. Another program that now has its process id is ignored."""
         import psutil
 
@@ -59,7 +59,7 @@ class ServerRecord:
     def _read(self) -> dict[str, Any]:
         try:
             return dict(json.loads((self.folder / "process.json").read_text()))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return {}
 
 

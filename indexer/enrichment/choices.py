@@ -29,7 +29,7 @@ class Choices:
     target: str | None = None
     options: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     """Fields of `Options`."""
-    vocabulary: "Vocabulary | Literal['learn', 'none'] | None" = None
+    vocabulary: Vocabulary | Literal["learn", "none"] | None = None
     into: str | None = None
     in_place: bool = False
     versions: Versions | None = None

@@ -42,7 +42,7 @@ class Suspects(Protocol):
 
 
 @functools.lru_cache(maxsize=4)
-def loaded(options: Options, device: Device | GpuAddress) -> "Extractor":
+def loaded(options: Options, device: Device | GpuAddress) -> Extractor:
     from indexer import Extractor
 
     return Extractor(options, device=device).load()
@@ -85,7 +85,7 @@ class Editor:
         return edits
 
     @functools.cached_property
-    def _extractor(self) -> "Extractor":
+    def _extractor(self) -> Extractor:
         extractor = loaded(self.options, self.device)
         if self.settings.weights not in ("", weights := extractor.stages.main.weights):
             raise IndexerError(

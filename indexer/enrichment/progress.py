@@ -47,16 +47,16 @@ class Progress:
     """The latest few rejected documents, which cannot be marked in the index itself."""
 
     @classmethod
-    def of(cls, receipt: Receipt) -> "Progress":
+    def of(cls, receipt: Receipt) -> Progress:
         work = receipt.range
         done = {f"{work.shard}:{work.history}": [work.interval, *receipt.own_writes]}
         return cls(work.epoch, done, +receipt.tally, receipt.rejected[-REJECTIONS_KEPT:])
 
     @classmethod
-    def up_to(cls, shards: Iterable[Shard], epoch: str) -> "Progress":
+    def up_to(cls, shards: Iterable[Shard], epoch: str) -> Progress:
         return cls(epoch, {_key(shard): intervals.union([(-1, shard.highest)]) for shard in shards})
 
-    def add(self, other: "Progress") -> None:
+    def add(self, other: Progress) -> None:
         if other.epoch == self.epoch:
             for key, done in other.done.items():
                 self.done[key] = intervals.union([*self.done.get(key, ()), *done])
@@ -85,7 +85,7 @@ class Progress:
         return json.dumps({"format": FORMAT, **vars(self)})
 
     @classmethod
-    def loads(cls, text: str | bytes | None, epoch: str) -> "Progress":
+    def loads(cls, text: str | bytes | None, epoch: str) -> Progress:
         """Parse stored progress. It counts as empty if it is damaged or from another epoch."""
         try:
             stored = json.loads(text or "")
@@ -95,7 +95,7 @@ class Progress:
                 done = {key: [(a, b) for a, b in each] for key, each in stored["done"].items()}
                 rejected = [Rejection(*each) for each in stored["rejected"]]
                 return cls(epoch, done, Counter(stored["tally"]), rejected)
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             pass
         return cls(epoch)
 

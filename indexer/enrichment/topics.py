@@ -33,7 +33,7 @@ class TopicSettings(NamedTuple):
     topics_from: tuple[str, float]
 
     @classmethod
-    def of(cls, settings: IndexSettings) -> "TopicSettings":
+    def of(cls, settings: IndexSettings) -> TopicSettings:
         return cls(settings.topics, settings.vocabulary, settings.learnt_at, settings.topics_from)
 
     def applied_to(self, settings: IndexSettings) -> IndexSettings:

@@ -19,7 +19,7 @@ class Dataset:
     judgments: Judgments
 
     @classmethod
-    def load(cls, folder: Path) -> "Dataset":
+    def load(cls, folder: Path) -> Dataset:
         corpus = _first(folder, "corpus.jsonl", "corpus.jsonl.gz")
         asked = _first(folder, "queries.jsonl", "queries.jsonl.gz")
         judged = _first(folder, "qrels.tsv", "qrels/test.tsv")

@@ -22,10 +22,10 @@ class Spans(NamedTuple):
     ends: Ints
 
     @classmethod
-    def of(cls, pairs: list[tuple[int, int]]) -> "Spans":
+    def of(cls, pairs: list[tuple[int, int]]) -> Spans:
         return cls(*np.array(pairs, np.intp).reshape(-1, 2).T)
 
-    def only(self, kept: Bools | Ints) -> "Spans":
+    def only(self, kept: Bools | Ints) -> Spans:
         return Spans(self.starts[kept], self.ends[kept])
 
 
@@ -85,7 +85,7 @@ class Candidates:
         """For each candidate, the share of its occurrences that a mask selects."""
         return np.bincount(self.owners[of_occurrences], minlength=len(self)) / self.counts
 
-    def only(self, kept: Bools) -> "Candidates":
+    def only(self, kept: Bools) -> Candidates:
         if kept.all():
             return self
         staying = kept.take(self.owners).nonzero()[0]
@@ -102,7 +102,7 @@ class Candidates:
             kept[best_first(self.documents, scores)] = ranks(self.documents) < limit
         return kept
 
-    def of_document(self, texts: Texts, number: int) -> "Candidates":
+    def of_document(self, texts: Texts, number: int) -> Candidates:
         """One document's candidates, with their places counted as in `texts.only(number)`."""
         own = slice(*self.documents.searchsorted([number, number + 1]))
         inside = slice(*self.starts.searchsorted([texts.starts[number], texts.ends[number]]))

@@ -30,7 +30,7 @@ class Explanation(NamedTuple):
     edges: list[tuple[str, str, float]]
     """Empty if the method has no graph of phrases."""
 
-    def graph(self) -> "networkx.DiGraph[str]":
+    def graph(self) -> networkx.DiGraph[str]:
         import networkx
 
         graph: networkx.DiGraph[str] = networkx.DiGraph()
@@ -65,7 +65,7 @@ def explain(stages: Stages, document: Document) -> Explanation:
     return Explanation(phrases, nodes, edges)
 
 
-def draw(graph: "networkx.DiGraph[str]", path: Path) -> None:
+def draw(graph: networkx.DiGraph[str], path: Path) -> None:
     """Draw the best candidates and the heaviest edges between them."""
     import networkx
     from matplotlib.figure import Figure

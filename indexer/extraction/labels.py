@@ -60,11 +60,13 @@ def labels(texts: Texts, candidates: Candidates, chosen: Ints) -> tuple[list[str
     np.maximum.at(best, owners[spellings.firsts], totals << 24 | (2**24 - 1 - spellings.firsts))
     winners = 2**24 - 1 - (best & (2**24 - 1))
 
-    spans = list(map(slice, starts[winners].tolist(), ends[winners].tolist()))
+    spans = list(map(slice, starts[winners].tolist(), ends[winners].tolist(), strict=True))
     phrases = [("".join(words)).rstrip() for words in map(texts.written.__getitem__, spans)]
     keys = list(map(finish, map(" ".join, map(texts.keys.__getitem__, spans))))
     if candidates.full_keys:
-        keys = list(map(candidates.full_keys.get, candidates.ids[chosen].tolist(), keys))
+        keys = list(
+            map(candidates.full_keys.get, candidates.ids[chosen].tolist(), keys, strict=True)
+        )
     if candidates.listed:
         given = map(candidates.listed.get, candidates.ids[chosen].tolist())
         phrases = [label or phrase for label, phrase in zip(given, phrases, strict=True)]

@@ -13,13 +13,13 @@ if TYPE_CHECKING:
 VERSION = "3.8"
 
 
-def load_spacy_model(name: str, *, exclude: list[str]) -> "Nlp":
+def load_spacy_model(name: str, *, exclude: list[str]) -> Nlp:
     import spacy
 
     return spacy.load(_folder(name), exclude=exclude)
 
 
-def load_spacy_vectors(name: str) -> "Vectors":
+def load_spacy_vectors(name: str) -> Vectors:
     """Only the vectors, which need none of the libraries that the model's tokenizer does."""
     from spacy.vectors import Vectors
 

@@ -76,7 +76,7 @@ class Broker:
             ) from None
 
     @classmethod
-    def if_configured(cls) -> "Broker | None":
+    def if_configured(cls) -> Broker | None:
         return cls() if config.variable("BROKER_URL") or local_urls() else None
 
     @contextmanager
@@ -95,7 +95,7 @@ class Broker:
                 "check that Redis runs and that INDEXER_BROKER_URL is right."
             ) from error
 
-    def checked(self) -> "Broker":
+    def checked(self) -> Broker:
         with self.errors():
             self.redis.ping()
         return self

@@ -59,7 +59,7 @@ def _decoded(text_file: TextFile, text: str) -> dict[str, Any] | Unreadable:
         return error
     except json.JSONDecodeError as error:
         return Unreadable(f"Invalid JSON at column {error.colno}: {_cause(error)}.")
-    except (RecursionError, ValueError, ArithmeticError):
+    except RecursionError, ValueError, ArithmeticError:
         return Unreadable("The JSON is nested too deeply, or holds a number that is too large.")
     if not isinstance(value, dict):
         return Unreadable('A record must be a JSON object, such as {"id": "1", "text": "…"}.')

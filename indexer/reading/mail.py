@@ -49,7 +49,7 @@ def _messages(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
 
 
 @functools.cache
-def _policy() -> "EmailPolicy[EmailMessage]":
+def _policy() -> EmailPolicy[EmailMessage]:
     """Takes these headers as plain text, as their parsers fail on much that real programs write."""
     from email import headerregistry, policy
 

@@ -51,7 +51,7 @@ def _front_matter(block: str) -> dict[str, Any]:
             raise Unreadable("The front matter uses a YAML alias: write its value out.")
         # This loader builds only strings, lists and dictionaries, so values stay as written.
         metadata = yaml.load(block, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
+    except yaml.YAMLError, RecursionError:
         metadata = None
     if not isinstance(metadata, dict):
         raise Unreadable("The front matter is not valid YAML: quote values that hold a colon.")

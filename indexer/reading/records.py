@@ -26,7 +26,7 @@ class Record(NamedTuple):
     identity: str | None = None
     """An id that is stable across runs: the record's own, or a digest of its file's full path."""
 
-    def bad(self, reason: str) -> "BadRecord":
+    def bad(self, reason: str) -> BadRecord:
         return BadRecord(self.file, self.line, reason)
 
 

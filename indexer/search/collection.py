@@ -51,7 +51,7 @@ class Collection:
     """What `topicality` has looked up so far."""
 
     @classmethod
-    def open(cls, client: Elasticsearch, name: str, own: OwnFields | None = None) -> "Collection":
+    def open(cls, client: Elasticsearch, name: str, own: OwnFields | None = None) -> Collection:
         """`name` may be a source's name or its copy's."""
         searched, indices = enriched_indices(client, name)
         newest_first = indices[::-1]

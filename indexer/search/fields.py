@@ -35,7 +35,7 @@ class OwnFields:
     @classmethod
     def parse(
         cls, *, filters: Iterable[str] = (), link: str | None = None, searched: Iterable[str] = ()
-    ) -> "OwnFields":
+    ) -> OwnFields:
         """Each of `searched` is a name, or a name and a weight as in `title^2`."""
         weights = dict(map(_weighted, searched))
         return cls(filters=tuple(dict.fromkeys(filters)), link=link, weights=weights)

@@ -135,7 +135,7 @@ def _period(text: str) -> tuple[date, date]:
         if found[3]:
             return start, start + timedelta(1)
         return start, (start + timedelta(31 if found[2] else 366)).replace(day=1)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise BadRequest(
             f"{printable(text, 40)!r} is no date: write 2024, 2024-06, 2024-06-30 or FROM..TO."
         ) from None

@@ -28,7 +28,7 @@ def source(collection: Collection) -> list[str]:
     return [collection.field("vector"), collection.field("language")]
 
 
-def encoder_of(collection: Collection) -> "Encoder":
+def encoder_of(collection: Collection) -> Encoder:
     """The encoder of the collection's main language, which is fetched and loaded once."""
     return _loaded(_model(collection, collection.language.code))
 
@@ -78,7 +78,7 @@ def _model(collection: Collection, language: str) -> str:
 
 
 @functools.lru_cache(4)
-def _loaded(model: str) -> "Encoder":
+def _loaded(model: str) -> Encoder:
     from indexer.models.encoders import load_encoder
 
     return load_encoder("contextual", model, "cpu")

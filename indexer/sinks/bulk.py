@@ -1,7 +1,7 @@
 """Bulk requests that are bounded in size, run no pipeline, and never create their index."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from elasticsearch import ApiError, Elasticsearch
 
@@ -9,7 +9,6 @@ from indexer.cluster import stored
 from indexer.cluster.errors import explain, server_errors
 from indexer.core.batching import batched
 
-T = TypeVar("T")
 Item = dict[str, Any]
 """The server's answer to one action."""
 
@@ -29,7 +28,7 @@ def action(*lines: object) -> bytes:
     return b"\n".join(map(stored.encode, lines))
 
 
-def requests(actions: Iterable[tuple[T, bytes]]) -> Iterator[list[tuple[T, bytes]]]:
+def requests[T](actions: Iterable[tuple[T, bytes]]) -> Iterator[list[tuple[T, bytes]]]:
     """Group actions, each with whatever it stands for, into requests of bounded size."""
     return batched(actions, max_size=REQUEST_BYTES, size_of=lambda each: len(each[1]))
 

@@ -79,7 +79,7 @@ class Texts:
     def spellings(self, starts: Ints, ends: Ints) -> Hashes:
         """For spans, hashes that are equal if the written words are."""
         places, offsets = spread(starts, ends)
-        hashes = self.traits["spelling"][places] + self.is_recased[places]
+        hashes: Hashes = self.traits["spelling"][places] + self.is_recased[places]
         return np.add.reduceat(
             hashes * POWERS.take(places - starts.repeat(ends - starts) + 1, mode="clip"), offsets
         )
@@ -102,7 +102,7 @@ class Texts:
     def key(self, start: int, end: int) -> str:
         return finish(" ".join(self.keys[start:end]))
 
-    def only(self, number: int) -> "Texts":
+    def only(self, number: int) -> Texts:
         """One document, with its places counted from 0."""
         start = self.starts[number]
         part = slice(start, self.ends[number] + len(PADDING))

@@ -5,7 +5,6 @@ import re
 
 from indexer.text.languages import Language
 
-# Groups are atomic and never possessive, on which Python before 3.11.5 can loop for ever.
 WORD = r"""
     (?>(?:[A-Za-z]\.){2,})                                          # U.S.
   | (?:Mrs?|Ms|Dr|Prof|St|Mt|Fig|Eq|vs|al)\. | [A-Z]\.(?=\ [a-z])   # Dr., E. coli

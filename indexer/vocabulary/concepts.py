@@ -67,7 +67,7 @@ class Vocabulary:
     """The file that it was read from, if it has labels in several languages to choose from."""
     _keys: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Those of its labels and variants, if they were stored. Computing 50,000 takes seconds."""
-    _assigners: dict[str, "Assigner"] = field(default_factory=dict, repr=False)
+    _assigners: dict[str, Assigner] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if len(self.concepts) > MOST_CONCEPTS:
@@ -136,7 +136,7 @@ class Vocabulary:
             found += [each for each in concept.broader if each not in found] if concept else []
         return found
 
-    def assign(self, texts: "Texts", language: Language) -> Iterator[list[Topic]]:
+    def assign(self, texts: Texts, language: Language) -> Iterator[list[Topic]]:
         """Yield each document's topics, best first."""
         from indexer.vocabulary.assignment import Assigner
 
@@ -155,7 +155,7 @@ class Vocabulary:
         }
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> "Vocabulary":
+    def from_json(cls, stored: Mapping[str, Any]) -> Vocabulary:
         if stored["format"] > FORMAT:
             raise IndexerError("A later release has stored this vocabulary: upgrade this node.")
         rows = ([tuple(v) if isinstance(v, list) else v for v in row] for row in stored["concepts"])

@@ -101,7 +101,7 @@ class Mentions(NamedTuple):
     @classmethod
     def of(
         cls, texts: Texts, spans: Spans, concepts: Ints, is_main: Bools, language: Language
-    ) -> "Mentions":
+    ) -> Mentions:
         starts, ends = spans
         documents = texts.documents.take(starts)
         offsets = texts.starts.take(documents)
@@ -125,7 +125,7 @@ class Mentions(NamedTuple):
         """Whether it is a whole noun phrase."""
         return self.is_noun & self.is_whole
 
-    def only(self, kept: Bools | Ints) -> "Mentions":
+    def only(self, kept: Bools | Ints) -> Mentions:
         return Mentions._make(column[kept] for column in self)
 
 
@@ -147,7 +147,7 @@ class Uses(NamedTuple):
     """The share of its mentions that lie inside a mention of another concept."""
 
     @classmethod
-    def of(cls, mentions: Mentions) -> "Uses":
+    def of(cls, mentions: Mentions) -> Uses:
         documents = mentions.documents.astype(np.int64) << 32
         # Mentions are sorted by start and then by end, so one is enclosed by the next if that
         # starts with it, or else by an earlier one that reaches as far.

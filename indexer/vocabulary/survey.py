@@ -54,7 +54,7 @@ class Forms(NamedTuple):
     """Whether it is a noun phrase that names a subject. If not, it can only be a variant."""
 
     @classmethod
-    def of(cls, usual: Sequence[Spelling], is_candidate: Bools) -> "Forms":
+    def of(cls, usual: Sequence[Spelling], is_candidate: Bools) -> Forms:
         return cls(
             [each.text for each in usual],
             [each.key for each in usual],
@@ -83,7 +83,7 @@ class Contexts(NamedTuple):
     """Whether it is one of the likeliest keyphrases of its document."""
 
     @classmethod
-    def of(cls, texts: Texts, spans: Spans, language: Language) -> "Contexts":
+    def of(cls, texts: Texts, spans: Spans, language: Language) -> Contexts:
         words = texts.traits["hash"] * (texts.traits["stems"] != 0) * ~texts.tagged(".,(")
         return cls(
             words[spans.starts - 1],

@@ -84,8 +84,9 @@ def usage_signals(uses: Uses, mentions: Mentions, contexts: Contexts, documents:
 
     def share(values: Floats | Bools) -> Floats:
         mean = values.sum() / max(len(values), 1)
-        sums: Floats = np.bincount(uses.concepts, values) + PRIOR_USES * mean
-        return sums / (frequency + PRIOR_USES)
+        sums = np.bincount(uses.concepts, values) + PRIOR_USES * mean
+        shares: Floats = sums / (frequency + PRIOR_USES)
+        return shares
 
     def lift(mask: Bools) -> Floats:
         lifts: Floats = np.log((share(mask) + 1e-9) / (mask.sum() / max(len(mask), 1) + 1e-9))

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import fasttext
 import networkx
 import pytest
 
@@ -69,15 +70,22 @@ def test_explain_gives_signals_a_graph_and_a_picture(tmp_path, extractor):
 
 
 def test_trained_vectors_serve_key2vec(tmp_path, articles):
-    gensim = pytest.importorskip("gensim")
     corpus, vectors = tmp_path / "corpus.jsonl", tmp_path / "phrases.bin"
     corpus.write_text("\n".join(json.dumps(article._asdict()) for article in articles))
     run_cli("train-phrases", corpus, "--output", vectors, "--dimensions", 16, "--epochs", 2)
-    assert "heat_pump" in gensim.models.fasttext.load_facebook_vectors(str(vectors)).key_to_index
+    assert "heat_pump" in fasttext.load_model(str(vectors)).words
     extract = ("extract", "-", "--method", "key2vec", "--phrase-vectors")
     assert "pump" in run_cli(*extract, vectors, input=TEXT).stdout
     assert "Cannot read" in run_cli(*extract, corpus, input=TEXT, check=False).stderr
     assert "exists" in run_cli("train-phrases", corpus, "--output", vectors, check=False).stderr
+
+
+@pytest.mark.parametrize("texts", [["Pumps"], ["Pumps", "Boilers", "Fans"]])
+def test_a_corpus_in_which_no_word_recurs_trains_nothing(tmp_path, texts):
+    corpus, vectors = tmp_path / "corpus.jsonl", tmp_path / "phrases.bin"
+    corpus.write_text("\n".join(json.dumps({"text": text}) for text in texts))
+    result = run_cli("train-phrases", corpus, "--output", vectors, check=False)
+    assert "No word occurs twice" in result.stderr and not vectors.exists()
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def index_terms(texts: Texts, language: Language, lists: PhraseLists, top: int) 
     aliases = None
     if len(short.starts):
         full_ids = texts.ids(*full)
-        keys = map(texts.key, full.starts.tolist(), full.ends.tolist())
+        keys = map(texts.key, full.starts.tolist(), full.ends.tolist(), strict=True)
         aliases = Aliases(
             texts.ids(*short), full_ids, dict(zip(full_ids.tolist(), keys, strict=True))
         )

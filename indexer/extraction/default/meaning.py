@@ -109,7 +109,7 @@ def contextual_meaning(
     lengths, shares, ties = np.zeros((3, len(texts.codes)), np.float32)
     for number, (start, summary) in enumerate(zip(texts.starts.tolist(), summaries, strict=True)):
         ends[number] = end = start + len(summary.lengths)
-        typical = max(summary.lengths.mean(), 1e-9)
+        typical = np.maximum(summary.lengths.mean(), 1e-9)
         lengths[start:end], shares[start:end] = summary.lengths / typical, summary.shares / typical
         ties[start + 1 : end] = summary.ties
 

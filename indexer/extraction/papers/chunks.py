@@ -19,7 +19,7 @@ CONTENT = "NPJDGM"
 
 
 @functools.cache
-def parser(language: Language) -> "Nlp":
+def parser(language: Language) -> Nlp:
     return load_spacy_model(language.spacy_model, exclude=["lemmatizer", "senter"])
 
 

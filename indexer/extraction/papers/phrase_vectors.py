@@ -1,16 +1,18 @@
 """Key2Vec's phrase vectors: fastText, trained on a corpus in which each phrase is one token."""
 
 import functools
+import struct
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+import fasttext
 import numpy as np
 
 from indexer.core.arrays import Floats
 from indexer.core.documents import Document
-from indexer.core.errors import IndexerError, require_extra
-from indexer.core.pool import cores
+from indexer.core.errors import IndexerError
+from indexer.core.pool import ProcessPool, cores
 from indexer.extraction.papers.chunks import chunks_and_entities
 from indexer.extraction.pipeline import text_reader
 from indexer.text.cleaning import clean
@@ -18,6 +20,8 @@ from indexer.text.languages import Language
 from indexer.text.tagged import Texts
 
 BUCKETS = 200_000
+HEADER = struct.Struct("<8xi28xi24xi")
+"""Where a fastText file gives its dimensions, its buckets and its number of words."""
 
 
 def train(
@@ -29,25 +33,29 @@ def train(
     epochs: int,
 ) -> int:
     """Save vectors in fastText's own format, and return how many words and phrases they cover."""
-    require_extra("key2vec", "gensim", "Training phrase vectors")
-    from gensim.models.fasttext import FastText, save_facebook_model
-
     reader = text_reader(language)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         corpus, saved = Path(scratch, "corpus.txt"), Path(scratch, "vectors.bin")
         with corpus.open("w", encoding="utf-8") as lines:
             for document in documents:
                 print(*tokens(reader.read([clean(document)]), language), file=lines)
-        model = FastText(
-            vector_size=dimensions, sg=1, window=5, min_count=2, bucket=BUCKETS, workers=cores()
-        )
-        model.build_vocab(corpus_file=str(corpus))
-        if not len(model.wv):
-            raise IndexerError("No word occurs twice in this corpus: give more text.")
-        model.train(corpus_file=str(corpus), total_words=model.corpus_total_words, epochs=epochs)
-        save_facebook_model(model, str(saved))
+        with ProcessPool() as pool:  # Training cannot be interrupted, but its process can be ended.
+            size = pool.call(_train, corpus, saved, dimensions, epochs)
         saved.replace(target)
-    return len(model.wv)
+    return size
+
+
+def _train(corpus: Path, saved: Path, dimensions: int, epochs: int) -> int:
+    settings = {"dim": dimensions, "epoch": epochs, "minCount": 2, "bucket": BUCKETS}
+    try:
+        model = fasttext.train_unsupervised(str(corpus), **settings, thread=cores(), verbose=0)
+        size = len(set(model.words) - {fasttext.EOS})
+    except ValueError:  # Its vocabulary is empty.
+        size = 0
+    if not size:
+        raise IndexerError("No word occurs twice in this corpus: give more text.")
+    model.save_model(str(saved))
+    return size
 
 
 def tokens(text: Texts, language: Language) -> Iterator[str]:
@@ -67,14 +75,26 @@ def token(key: str) -> str:
 @functools.lru_cache(1)
 def load_vectors(path: str) -> Callable[[list[str]], Floats]:
     """A function from keys to vectors. Unseen phrases get theirs from character n-grams."""
-    require_extra("key2vec", "gensim", "Reading phrase vectors")
-    from gensim.models.fasttext import load_facebook_vectors
-
     try:
-        with Path(path).open("rb"):  # Given a URL, gensim would fetch it.
-            vectors = load_facebook_vectors(str(Path(path).resolve()))
-    except Exception as error:  # gensim raises many types of error for a wrong file.
+        _require_whole(Path(path))
+        model = fasttext.load_model(path)
+    except (OSError, ValueError, struct.error) as error:
         raise IndexerError(
             f"Cannot read the phrase vectors {path} ({error}). Make them with train-phrases."
         ) from error
-    return lambda keys: np.array([vectors[token(key)] for key in keys])
+
+    def vector(key: str) -> Floats:
+        """The mean of the token's rows. The library's own vector has lost its length."""
+        _, rows = model.get_subwords(token(key))
+        mean: Floats = np.mean([model.get_input_vector(row) for row in rows], axis=0)
+        return mean
+
+    return lambda keys: np.array([vector(key) for key in keys])
+
+
+def _require_whole(file: Path) -> None:
+    """Given a file that was cut short, fastText would hang or load zeros."""
+    with file.open("rb") as stream:
+        dimensions, buckets, words = HEADER.unpack(stream.read(HEADER.size))
+    if file.stat().st_size < 4 * dimensions * (buckets + 2 * words):
+        raise ValueError("it is cut short, or not in fastText's format")

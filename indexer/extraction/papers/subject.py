@@ -100,6 +100,7 @@ def edges(results: list[Scored]) -> Iterator[Edge]:
     for each in results:
         if each.graph is not None:
             yield from (
-                (offset + a, offset + b, each.graph[a, b]) for a, b in np.argwhere(each.graph > 0)
+                (offset + a, offset + b, each.graph[a, b])
+                for a, b in np.argwhere(each.graph > 0).tolist()
             )
         offset += len(each.scores)

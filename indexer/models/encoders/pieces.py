@@ -38,7 +38,7 @@ class Windows(NamedTuple):
     owners: Ints
 
     @classmethod
-    def of(cls, windows: Sequence[Window]) -> "Windows":
+    def of(cls, windows: Sequence[Window]) -> Windows:
         shape = len(windows), max(len(window.pieces) for window in windows)
         padded = cls(np.zeros(shape, np.int32), np.full(shape, PADDED, np.int16))
         for pieces, owners, window in zip(*padded, windows, strict=True):

@@ -19,7 +19,7 @@ class Summary(NamedTuple):
     vector: Floats
     """The passage's vector, of length one."""
 
-    def of_words(self, count: int) -> "Summary":
+    def of_words(self, count: int) -> Summary:
         """The summary without the padding after `count` words."""
         return Summary(
             self.lengths[:count], self.shares[:count], self.ties[: count - 1], self.vector
@@ -41,4 +41,4 @@ def summarise(words: Any) -> Summary:
 
 def packed(vector: Floats) -> bytes:
     """A vector's direction in 8 bits a dimension, which changes a cosine by about 0.001."""
-    return np.rint(vector * (127 / max(np.abs(vector).max(), 1e-9))).astype(np.int8).tobytes()
+    return np.rint(vector * (127 / np.abs(vector).max(initial=1e-9))).astype(np.int8).tobytes()

@@ -83,7 +83,7 @@ def quantised(hidden: Layer, output: Layer, embedded: Floats, unit: float) -> di
 
     `embedded` is a sample of the words' rows, and `unit` what 1 stands for once they are integers.
     """
-    by_place = np.hstack(list(hidden.weights.reshape(WINDOW, -1, HIDDEN)))
+    by_place = np.hstack(np.vsplit(hidden.weights, WINDOW))
     hidden_weights, hidden_step = in_8_bits(by_place)
     output_weights, output_step = in_8_bits(output.weights)
     hidden_unit = np.abs(embedded @ by_place).max() / 400
