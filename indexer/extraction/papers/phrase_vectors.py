@@ -82,14 +82,9 @@ def load_vectors(path: str) -> Callable[[list[str]], Floats]:
         raise IndexerError(
             f"Cannot read the phrase vectors {path} ({error}). Make them with train-phrases."
         ) from error
-
-    def vector(key: str) -> Floats:
-        """The mean of the token's rows. The library's own vector has lost its length."""
-        _, rows = model.get_subwords(token(key))
-        mean: Floats = np.mean([model.get_input_vector(row) for row in rows], axis=0)
-        return mean
-
-    return lambda keys: np.array([vector(key) for key in keys])
+    # A vector is the mean of its token's rows. The library's own has lost its length.
+    rows = model.get_input_matrix()
+    return lambda keys: np.array([rows[model.get_subwords(token(key))[1]].mean(0) for key in keys])
 
 
 def _require_whole(file: Path) -> None:
